@@ -1,0 +1,3 @@
+from sabart_chat.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line. Commands parse, call one layer below and print; they import lazily."""

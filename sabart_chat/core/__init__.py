@@ -1,0 +1,1 @@
+"""Plain values and file formats that every other layer shares."""

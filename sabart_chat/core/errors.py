@@ -1,0 +1,19 @@
+"""Errors that a user can act on. Every interface shows them as one line, without a traceback."""
+
+from importlib.util import find_spec
+
+
+class SabartError(Exception):
+    """Its message names the cause and, where there is one, the remedy."""
+
+
+class Stopped(Exception):
+    """The caller asked for the work to stop."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Fail with the install command if an optional dependency is missing."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise SabartError(
+            f"This needs {', '.join(missing)}. In the sabart-chat folder, run: pip install '.[{extra}]'"
+        )

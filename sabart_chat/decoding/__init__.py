@@ -1,0 +1,1 @@
+"""Search and its constraints, written once over two backends."""

@@ -1,0 +1,1 @@
+"""The one door for replies: a conversation, a system and steering go in, a `Reply` comes out."""

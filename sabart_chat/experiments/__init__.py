@@ -1,0 +1,1 @@
+"""Training, metrics and the analyses of the paper."""

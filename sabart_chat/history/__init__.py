@@ -1,0 +1,1 @@
+"""Chat sessions, stored in SQLite."""

@@ -1,0 +1,1 @@
+"""From a post to its subgraphs: mentions, the SQLite index and its importers."""

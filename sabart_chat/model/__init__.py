@@ -1,0 +1,1 @@
+"""The paper in torch. This is the only copy of its maths."""

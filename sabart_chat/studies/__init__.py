@@ -1,0 +1,1 @@
+"""Pairwise evaluation by people: design, votes and statistics. It is handed replies."""

@@ -1,0 +1,1 @@
+"""The Textual screens. They draw values and compute nothing."""
