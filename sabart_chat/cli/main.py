@@ -43,8 +43,7 @@ class Commands(click.Group):
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:
-            error.message, error.ctx = error.format_message(), None  # without the usage block
-            raise click.UsageError(printable(error.message)) from None
+            raise click.UsageError(printable(error.format_message())) from None  # without the usage block
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:

@@ -1,5 +1,6 @@
 """Results go to stdout; progress and messages go to stderr."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,7 +68,7 @@ class _Bar:
             self.close()
 
     def _open(self, label: str) -> None:
-        if not click.get_text_stream("stderr").isatty():
+        if not sys.stderr.isatty():
             return say(f"{label}…")
         from rich import progress
         from rich.console import Console

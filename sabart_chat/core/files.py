@@ -27,7 +27,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
             yield file
     except UnicodeDecodeError:
         raise SabartError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
-    except (EOFError, LZMAError, zlib.error, IsalError):
+    except (EOFError, LZMAError, zlib.error, IsalError):  # type: ignore[misc]
         raise SabartError(f"{path} is cut short or damaged. Fetch it again.") from None
     except OSError as error:
         raise SabartError(f"Cannot read {path}: {error.strerror or error}.") from None

@@ -32,7 +32,7 @@ def fetch(model: str, name: str, revision: str | None, progress: Progress = sile
 def _bar_for(progress: Progress, label: str) -> Any:
     from tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class Bar(tqdm):
         def __init__(self, **options: Any) -> None:
             super().__init__(
                 total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
