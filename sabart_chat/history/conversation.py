@@ -1,0 +1,133 @@
+"""A conversation in progress. Each change is on disk before it can be shown."""
+
+import threading
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from sabart_chat.core.reply import Reply
+from sabart_chat.core.request import check_turn
+from sabart_chat.history.log import Log, Overtaken, Version
+from sabart_chat.history.turn import Answer, Origin, Turn
+
+RECALLED_POSTS = 200
+
+
+class Conversation:
+    """`Conversation()` writes nothing anywhere; `History` hands out those that are logged.
+
+    Any thread may use it. A change that cannot be written raises `SabartError` and is not made.
+    Turns are addressed by position, from the end if negative.
+    """
+
+    def __init__(
+        self,
+        turns: Sequence[Turn] = (),
+        unanswered: str = "",
+        log: Log | None = None,
+        version: Version | None = None,
+    ) -> None:
+        self.turns = tuple(turns)
+        self.unanswered = unanswered
+        """A post that was sent and has no reply yet."""
+        self._log = log
+        self._version = version
+        self._lock = threading.RLock()
+
+    @property
+    def logged(self) -> bool:
+        return self._log is not None
+
+    @property
+    def id(self) -> int | None:
+        """Its session, once something has been logged."""
+        return self._version.session if self._version else None
+
+    def utterances(self) -> list[str]:
+        """Each post and its chosen reply. With a new post after them, this is what the engine takes."""
+        return [text for turn in self.turns for text in (turn.post, turn.reply.text)]
+
+    def context(self, position: int) -> list[str]:
+        """What the replies of one turn were given: everything before it, then its post."""
+        return [*self.utterances()[: 2 * position], self.turns[position].post]
+
+    def earlier_posts(self) -> list[str]:
+        """Distinct input to recall, oldest first: the latest of other sessions, then this one's."""
+        posts = [turn.post for turn in reversed(self.turns)]
+        if self._log:
+            rows = self._log.query("SELECT post FROM turns ORDER BY id DESC LIMIT ?", (RECALLED_POSTS,))
+            posts += [row["post"] for row in rows]
+        return list(dict.fromkeys(posts))[RECALLED_POSTS - 1 :: -1]
+
+    def send(self, post: str) -> None:
+        """Keep a post while its reply is on the way, so that a crash does not lose it."""
+        with self._lock:
+            self._save({}, check_turn(post))
+
+    def add_turn(self, post: str, *replies: Reply, origin: Origin = "first") -> Turn:
+        """Add a post with its replies. The first is chosen."""
+        with self._lock:
+            return self._put(len(self.turns), _new_turn(post, replies, origin), unanswered="")
+
+    def edit_last(self, post: str, *replies: Reply, origin: Origin = "first") -> Turn:
+        """Replace the last turn, its replies included."""
+        with self._lock:
+            return self._put(len(self.turns) - 1, _new_turn(post, replies, origin), unanswered="")
+
+    def add_reply(self, position: int, reply: Reply, origin: Origin) -> Turn:
+        """Give a turn one more reply. In the last turn it becomes the chosen one."""
+        with self._lock:
+            turn = self.turns[position]
+            chosen = len(turn.answers) if turn is self.turns[-1] else turn.chosen
+            return self._put(
+                position, replace(turn, answers=(*turn.answers, Answer(reply, origin)), chosen=chosen)
+            )
+
+    def choose(self, answer: int) -> Turn:
+        """Pick the last turn's reply to go on from. Earlier choices stand, as later replies read them."""
+        with self._lock:
+            turn = self.turns[-1]
+            return self._put(-1, replace(turn, chosen=range(len(turn.answers))[answer]))
+
+    def flag(self, position: int, answer: int, flagged: bool = True) -> Turn:
+        return self._annotate(position, answer, flagged=flagged)
+
+    def note(self, position: int, answer: int, note: str) -> Turn:
+        return self._annotate(position, answer, note=note.strip() and check_turn(note))
+
+    def record_without_knowledge(self, position: int, reply: Reply, text: str) -> Turn:
+        """It is worked out late, so it names its reply, and is dropped if an edit removed that."""
+        with self._lock:
+            for index, answer in enumerate(self.turns[position].answers):
+                if answer.reply == reply:
+                    self._annotate(position, index, without_knowledge=text)
+            return self.turns[position]
+
+    def _annotate(self, position: int, answer: int, **changes: str | bool) -> Turn:
+        with self._lock:
+            turn = self.turns[position]
+            answers = list(turn.answers)
+            answers[answer] = replace(answers[answer], **changes)
+            return self._put(position, replace(turn, answers=tuple(answers)))
+
+    def _put(self, position: int, turn: Turn, unanswered: str | None = None) -> Turn:
+        if position < 0:
+            position = range(len(self.turns))[position]
+        self._save({position: turn}, self.unanswered if unanswered is None else unanswered)
+        return turn
+
+    def _save(self, changed: dict[int, Turn], unanswered: str) -> None:
+        turns = dict(enumerate(self.turns)) | changed
+        if self._log:
+            try:
+                self._version = self._log.write(self._version, changed, unanswered)
+            except Overtaken:
+                # Mixing two windows' turns would log a conversation that nobody had.
+                self._version = self._log.write(None, turns, unanswered)
+        self.turns, self.unanswered = tuple(turns.values()), unanswered
+
+
+def _new_turn(post: str, replies: Sequence[Reply], origin: Origin) -> Turn:
+    if not replies:
+        raise ValueError("A turn needs a reply.")
+    return Turn(check_turn(post), tuple(Answer(reply, origin) for reply in replies))

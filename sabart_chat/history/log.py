@@ -1,0 +1,111 @@
+"""The tables that hold sessions, and every statement that writes to them."""
+
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sabart_chat.core.database import Database, Migration
+from sabart_chat.core.errors import SabartError
+from sabart_chat.history.turn import Turn, now
+
+MIGRATIONS: list[Migration] = [
+    (
+        # AUTOINCREMENT, so that a deleted session's id never comes to mean another.
+        """CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            name TEXT,
+            started TEXT NOT NULL,
+            updated TEXT NOT NULL,
+            revision INTEGER NOT NULL DEFAULT 0,
+            unanswered TEXT NOT NULL DEFAULT ''
+        )""",
+        "CREATE INDEX sessions_by_time ON sessions (updated)",
+        """CREATE TABLE turns (
+            id INTEGER PRIMARY KEY,
+            session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            position INTEGER NOT NULL,
+            post TEXT NOT NULL,
+            json TEXT NOT NULL,
+            UNIQUE (session, position)
+        )""",
+        # A turn's words are under its id, and a session's name under minus its id.
+        """CREATE VIRTUAL TABLE search USING fts5 (
+            text, session UNINDEXED, tokenize = 'unicode61 remove_diacritics 2'
+        )""",
+    ),
+]
+
+
+class Version(Struct, frozen=True):
+    """The state of a session that a conversation last saw."""
+
+    session: int
+    revision: int
+
+
+class Overtaken(Exception):
+    """Another window wrote to the session since this one read it."""
+
+
+class Log(Database):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, MIGRATIONS)
+
+    def write(self, seen: Version | None, turns: Mapping[int, Turn], unanswered: str) -> Version:
+        """Put `turns` at their positions, in a new session if none was `seen`."""
+        time = now().isoformat(timespec="microseconds")
+        with self.transaction() as connection:
+            if seen is None:
+                new = "INSERT INTO sessions (started, updated) VALUES (?, ?) RETURNING id, revision"
+                seen = Version(*connection.execute(new, (time, time)).fetchone())
+            found = connection.execute(
+                "SELECT revision FROM sessions WHERE id = ?", (seen.session,)
+            ).fetchone()
+            if found is None:
+                raise SabartError("This session was deleted. Start a new chat.")
+            if found["revision"] != seen.revision:
+                raise Overtaken
+            connection.execute(
+                "UPDATE sessions SET revision = revision + 1, updated = ?, unanswered = ? WHERE id = ?",
+                (time, unanswered, seen.session),
+            )
+            for position, turn in turns.items():
+                _write_turn(connection, seen.session, position, turn)
+        return Version(seen.session, seen.revision + 1)
+
+    def rename(self, session: int, name: str) -> None:
+        with self.transaction() as connection:
+            if connection.execute(
+                "UPDATE sessions SET name = ? WHERE id = ?", (name or None, session)
+            ).rowcount:
+                _index(connection, -session, session, name)
+
+    def delete(self, sessions: list[int]) -> None:
+        with self.transaction() as connection:
+            for session in sessions:
+                connection.execute(
+                    "DELETE FROM search WHERE rowid IN (SELECT id FROM turns WHERE session = :id UNION SELECT -:id)",
+                    {"id": session},
+                )
+                connection.execute("DELETE FROM sessions WHERE id = ?", (session,))
+            # The index only marks words as deleted, until its segments are merged.
+            connection.execute("INSERT INTO search (search) VALUES ('optimize')")
+        self.scrub()
+
+
+def _write_turn(connection: sqlite3.Connection, session: int, position: int, turn: Turn) -> None:
+    (row,) = connection.execute(
+        """INSERT INTO turns (session, position, post, json) VALUES (?, ?, ?, ?)
+           ON CONFLICT (session, position) DO UPDATE SET post = excluded.post, json = excluded.json
+           RETURNING id""",
+        (session, position, turn.post, msgspec.json.encode(turn).decode()),
+    ).fetchone()
+    said = (text for answer in turn.answers for text in (answer.reply.text, answer.note) if text)
+    _index(connection, row, session, "\n".join(dict.fromkeys((turn.post, *said))))
+
+
+def _index(connection: sqlite3.Connection, row: int, session: int, text: str) -> None:
+    connection.execute("REPLACE INTO search (rowid, text, session) VALUES (?, ?, ?)", (row, text, session))

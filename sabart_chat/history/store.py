@@ -1,0 +1,132 @@
+"""`History`: the door to logged sessions. It lists, finds, opens, renames and deletes them."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.paths import data_dir
+from sabart_chat.core.request import check_turn
+from sabart_chat.history.conversation import Conversation
+from sabart_chat.history.log import Log, Version
+from sabart_chat.history.search import find_excerpts
+from sabart_chat.history.turn import Turn
+
+TITLE_CHARACTERS = 60
+MAX_NAME_CHARACTERS = 200
+
+_SESSIONS = """
+    SELECT id, name, started, updated,
+        coalesce((SELECT post FROM turns WHERE session = sessions.id AND position = 0), unanswered) AS opening,
+        coalesce((SELECT max(position) + 1 FROM turns WHERE session = sessions.id), 0) AS turns
+    FROM sessions"""
+
+
+class Session(Struct, frozen=True, omit_defaults=True):
+    id: int
+    title: str
+    """The name that it was given, or else the start of its first post."""
+    started: datetime
+    updated: datetime
+    turns: int
+    excerpt: str = ""
+    """In search results, the words around the latest match."""
+
+
+class History:
+    """Any thread may use it. Only `new` creates the file, so that looking leaves no trace."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or data_dir() / "history.db"
+
+    def new(self) -> Conversation:
+        """A logged conversation. It becomes a session with its first post."""
+        return Conversation(log=self._log)
+
+    def open(self, session: int | str | None = None, *, log: bool = True) -> Conversation:
+        """Resume a session, by default the latest. Without `log`, nothing more is written."""
+        id = self.session(session).id
+        # One statement, so that the turns and the revision are of the same moment.
+        rows = self._log.query(
+            """SELECT revision, unanswered, CAST(json AS BLOB) FROM sessions LEFT JOIN turns ON session = sessions.id
+               WHERE sessions.id = ? ORDER BY position""",
+            (id,),
+        )
+        if not rows:
+            raise SabartError(f"Session {id} was deleted.")
+        try:
+            turns = [msgspec.json.decode(json, type=Turn) for *_, json in rows if json is not None]
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise SabartError(f"Session {id} in {self.path} is damaged ({error}). Delete it.") from None
+        revision, unanswered, _ = rows[0]
+        if not log:
+            return Conversation(turns, unanswered)
+        return Conversation(turns, unanswered, self._log, Version(id, revision))
+
+    def conversations(self) -> Iterator[Conversation]:
+        """Every session, oldest first, read one at a time."""
+        return (self.open(id) for id in sorted(session.id for session in self.sessions()))
+
+    def session(self, session: int | str | None = None) -> Session:
+        """One session, by default the latest."""
+        if session is None:
+            found, problem = self.sessions(limit=1), "There is no session yet. Start one with `sabart-chat`."
+        else:
+            id = str(session).encode(errors="replace").decode()
+            found = self._select("WHERE id = ?", id)
+            problem = f"There is no session {id}. `sabart-chat sessions list` shows their ids."
+        if not found:
+            raise SabartError(problem)
+        return found[0]
+
+    def sessions(self, limit: int | None = None) -> list[Session]:
+        """The latest first."""
+        return self._select("ORDER BY updated DESC LIMIT ?", -1 if limit is None else limit)
+
+    def search(self, text: str, limit: int | None = None) -> list[Session]:
+        """Sessions whose name, or one of whose turns, has every word of `text`. The latest first."""
+        excerpts = find_excerpts(self._log, check_turn(text), limit) if self.path.exists() else {}
+        found = self._select(
+            "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY updated DESC", str(list(excerpts))
+        )
+        return [replace(session, excerpt=excerpts[session.id]) for session in found]
+
+    def rename(self, session: int | str, name: str) -> None:
+        """A blank name gives the session its first post as a title again."""
+        name = " ".join(name.split())
+        if len(name) > MAX_NAME_CHARACTERS:
+            raise SabartError(f"The name has {len(name):,} characters; the limit is {MAX_NAME_CHARACTERS}.")
+        id = self.session(session).id
+        self._log.rename(id, name and check_turn(name))
+
+    def delete(self, *sessions: int | str) -> None:
+        """Remove sessions and every trace of their text. If one is unknown, none is removed."""
+        if ids := [self.session(session).id for session in sessions]:
+            self._log.delete(ids)
+
+    @cached_property
+    def _log(self) -> Log:
+        return Log(self.path)
+
+    def _select(self, clauses: str, value: int | str) -> list[Session]:
+        rows = self._log.query(f"{_SESSIONS} {clauses}", (value,)) if self.path.exists() else []
+        return [
+            Session(
+                id,
+                name or _title(opening),
+                datetime.fromisoformat(started),
+                datetime.fromisoformat(updated),
+                turns,
+            )
+            for id, name, started, updated, opening, turns in rows
+        ]
+
+
+def _title(post: str) -> str:
+    line = " ".join(post.split())
+    return line if len(line) <= TITLE_CHARACTERS else line[: TITLE_CHARACTERS - 1].rstrip() + "…"
