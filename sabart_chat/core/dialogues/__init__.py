@@ -1,0 +1,1 @@
+"""Reads dialogue files. Each format is a module, and `reader.FORMATS` lists them."""

@@ -1,0 +1,19 @@
+"""DailyDialog (Li et al., 2017): one conversation a line, with a marker after each turn."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sabart_chat.core.dialogues.dialogue import Dialogue
+from sabart_chat.core.dialogues.spacing import detokenise
+from sabart_chat.core.files import read_lines
+
+END_OF_TURN = "__eou__"
+
+
+def recognises(path: Path, opening: str) -> bool:
+    return END_OF_TURN in opening
+
+
+def read(path: Path) -> Iterator[Dialogue]:
+    for number, line in enumerate(read_lines(path), 1):
+        yield Dialogue.of((detokenise(turn.strip()) for turn in line.split(END_OF_TURN)), number)

@@ -1,0 +1,70 @@
+"""What every dialogue format is read into."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from sabart_chat.core.graph import Subgraph
+
+MAX_CONTEXT_TURNS = 32  # more than a model reads; keeps a long conversation's pairs linear in its length
+
+
+class Pair(Struct, frozen=True):
+    """A reference reply, and what came before it."""
+
+    turns: tuple[str, ...]
+    """The last one is the post."""
+    reply: str
+    conversation: int
+    """Counts from 0 in its file. Pairs that share it are not independent."""
+    subgraphs: tuple[Subgraph, ...] | None = None
+    """The record's own graph, if it has one and its triple file was given."""
+
+
+class Dialogue(Struct, frozen=True):
+    turns: tuple[str, ...]
+    """None is blank."""
+    line: int
+    """Where it starts in its file."""
+    marked: tuple[int, ...] | None = None
+    """The turns that the file marks as replies. None in a conversation between equals."""
+    subgraphs: tuple[Subgraph, ...] | None = None
+
+    @classmethod
+    def of(cls, turns: Iterable[str], line: int) -> "Dialogue":
+        return cls(_spoken(turns), line)
+
+    @classmethod
+    def exchange(cls, context: Iterable[str], reply: str, line: int) -> "Dialogue":
+        """One reply and its context."""
+        spoken = _spoken(context)
+        if not spoken or not reply.strip():
+            raise BadRecord(line, f"the {'response' if spoken else 'post'} is blank")
+        return cls((*spoken, reply.strip()), line, (len(spoken),))
+
+    @property
+    def replies(self) -> Sequence[int]:
+        """Which turns to learn or to score: those marked, or else each after the first."""
+        return range(1, len(self.turns)) if self.marked is None else self.marked
+
+    @property
+    def prompt(self) -> tuple[str, ...]:
+        """All that comes before the last marked reply, or else the whole conversation."""
+        return self.turns[: self.marked[-1]] if self.marked else self.turns
+
+    def pairs(self, conversation: int) -> Iterator[Pair]:
+        for index in self.replies:
+            context = self.turns[max(0, index - MAX_CONTEXT_TURNS) : index]
+            yield Pair(context, self.turns[index], conversation, self.subgraphs)
+
+
+class BadRecord(Exception):
+    """Raised by a format with the line and the cause. The reader adds the file's name."""
+
+    def __init__(self, line: int, cause: object) -> None:
+        super().__init__(f"line {line}: {cause}")
+        self.cause = cause
+
+
+def _spoken(turns: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, turns)))

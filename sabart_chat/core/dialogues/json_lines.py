@@ -1,0 +1,32 @@
+"""JSON Lines: one conversation a line. Session exports are in this format."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.records import Record
+from sabart_chat.core.files import read_lines
+
+T = TypeVar("T")
+
+
+def recognises(path: Path, opening: str) -> bool:
+    return bool(re.match(r'\{\s*"', opening))
+
+
+def read(path: Path) -> Iterator[Dialogue]:
+    return (record.dialogue(line) for line, record in decode_lines(path, Record))
+
+
+def decode_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
+    decoder = msgspec.json.Decoder(shape)
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.isspace():
+            try:
+                yield number, decoder.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise BadRecord(number, error) from None

@@ -1,0 +1,36 @@
+"""ParlAI's text of named fields: `text:...<tab>labels:...<tab>episode_done:True`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.parlai_numbered import SILENCE
+from sabart_chat.core.files import read_lines
+
+_PERSONA = re.compile(r"^(your|partner's) persona:.*", re.MULTILINE)
+
+
+def recognises(path: Path, opening: str) -> bool:
+    return all(re.search(rf"(^|\t){field}:", opening) for field in ("text", "(eval_)?labels"))
+
+
+def read(path: Path) -> Iterator[Dialogue]:
+    turns: list[str] = []
+    start = 1
+    for number, line in enumerate(read_lines(path), 1):
+        if line.isspace():
+            continue
+        fields = dict(field.partition(":")[::2] for field in line.strip().split("\t"))
+        if "text" not in fields:
+            raise BadRecord(number, "it has no text: field")
+        label = fields.get("labels", fields.get("eval_labels", "")).partition("|")[0]
+        turns += [_PERSONA.sub("", _unescape(fields["text"])).replace(SILENCE, ""), _unescape(label)]
+        if fields.get("episode_done", "").lower() in ("true", "1"):
+            yield Dialogue.of(turns, start)
+            turns, start = [], number + 1
+    yield Dialogue.of(turns, start)
+
+
+def _unescape(text: str) -> str:
+    return text.replace("\\t", "\t").replace("\\n", "\n").replace("__PIPE__", "|")

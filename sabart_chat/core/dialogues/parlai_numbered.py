@@ -1,0 +1,33 @@
+"""ParlAI's numbered text, as PersonaChat and ConvAI2 come: `N text<tab>label`, from 1 in each episode."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.spacing import detokenise
+from sabart_chat.core.files import read_lines
+
+SILENCE = "__SILENCE__"
+
+
+def recognises(path: Path, opening: str) -> bool:
+    return opening.startswith("1 ") and bool(re.search(r"^\d+ [^\t\n]*\t", opening, re.MULTILINE))
+
+
+def read(path: Path) -> Iterator[Dialogue]:
+    turns: list[str] = []
+    start = 1
+    for number, line in enumerate(read_lines(path), 1):
+        if line.isspace():
+            continue
+        index, _, rest = line.strip().partition(" ")
+        if not index.isdecimal():
+            raise BadRecord(number, "it does not start with a number")
+        if index == "1":
+            yield Dialogue.of(turns, start)
+            turns, start = [], number
+        if "\t" in rest:  # a line without a label is a persona, which nobody says
+            text, labels, *_ = rest.replace("\\n", "\n").split("\t")
+            turns += [detokenise(turn) for turn in (text, labels.partition("|")[0]) if turn != SILENCE]
+    yield Dialogue.of(turns, start)
