@@ -1,0 +1,79 @@
+"""What a study asks, of which systems, and by what rules. It is fixed before the first vote."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from sabart_chat.core.reply import Reply
+from sabart_chat.core.request import Decoding
+
+Origin = Literal["variant", "control", "file", "reference", "imported"]
+
+
+class Criterion(Struct, frozen=True):
+    name: str
+    question: str = ""
+    """As annotators read it. An imported table does not give it."""
+
+
+PAPER_CRITERIA = (
+    Criterion("appropriateness", "Which reply fits the conversation better?"),
+    Criterion("informativeness", "Which reply gives more information?"),
+)
+
+
+class StudySystem(Struct, frozen=True):
+    """Where one system's replies came from. Fields that do not apply are empty."""
+
+    name: str
+    origin: Origin = "imported"
+    """A control is a variant that was given another post's graph."""
+    variant: str = ""
+    digest: str = ""
+    """Of the checkpoint's weights, or of the file. Variants with one digest share a backbone."""
+    knowledge_base: str = ""
+    decoding: Decoding | None = None
+
+    @classmethod
+    def behind(cls, reply: Reply, name: str = "", *, control: bool = False) -> "StudySystem":
+        origin: Origin = "control" if control else "variant"
+        return cls(
+            name or reply.system,
+            origin,
+            reply.variant,
+            reply.checkpoint,
+            reply.knowledge_base,
+            reply.decoding,
+        )
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """The sample size and the exclusion rules. The defaults are the paper's."""
+
+    items: int = 100
+    """Items whose replies differ, for each pair of systems."""
+    votes_per_item: int = 3
+    annotators: int = 3
+    """The number of queues that the items are dealt into."""
+    screening: int = 0
+    """Items with a known answer in each queue."""
+    screening_misses: int = 0
+    """An annotator who misses more than this is excluded."""
+    forced_choice: bool = False
+    reason_required: bool = False
+    reuse_prompts: bool = False
+    """Whether one prompt may serve several pairs."""
+    seed: int = 0
+
+
+class Design(Struct, frozen=True, kw_only=True):
+    criteria: tuple[Criterion, ...] = ()
+    systems: tuple[StudySystem, ...] = ()
+    plan: Plan | None = None
+    """None for a study that only gathers imported or live votes."""
+    source: str = ""
+    """Where the prompts came from, as a phrase: "built-in model-written prompts"."""
+    left_out: dict[str, int] = {}
+    """Counts of what was left out, by a phrase for what it was: "pinned, retried or guarded turns"."""
+    instructions: str = ""
+    consent: str = ""

@@ -1,0 +1,95 @@
+"""Who takes part in a study: joining, taking a queue, and withdrawing."""
+
+import hashlib
+import re
+import secrets
+import sqlite3
+
+from msgspec.structs import replace
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.studies.store import Study
+from sabart_chat.studies.votes import Annotator, Judge
+
+PSEUDONYM = re.compile(r"rater-[0-9a-f]{8}")
+
+
+class Roster:
+    """Finds annotators by name, in any letter case, or by pseudonym."""
+
+    def __init__(self, study: Study) -> None:
+        self.annotators = study.annotators()
+        self._known = {key: one for one in self.annotators for key in (_key(one.name), one.pseudonym)}
+
+    def find(self, name: str) -> Annotator | None:
+        return self._known.get(_key(name)) or self._known.get(_tombstone(name))
+
+    def enrol(self, connection: sqlite3.Connection, name: str, judge: Judge) -> Annotator:
+        """The annotator of that name, who is added if new. A pseudonym stays one, so exports round-trip."""
+        if known := self.find(name):
+            return known
+        if not name.strip():
+            raise SabartError("An annotator needs a name.")
+        pseudonym = _key(name)
+        while not PSEUDONYM.fullmatch(pseudonym) or pseudonym in self._known:
+            pseudonym = f"rater-{secrets.token_hex(4)}"
+        new = Annotator(pseudonym, name.strip(), judge, None, secrets.token_hex(16), False, False, False)
+        connection.execute(
+            "INSERT INTO annotators (pseudonym, name, judge, token) VALUES (?, ?, ?, ?)",
+            (new.pseudonym, new.name, new.judge, new.token),
+        )
+        self._known[_key(name)] = self._known[pseudonym] = new
+        return new
+
+
+def seat(study: Study, name: str) -> Annotator:
+    """The annotator of that name, who takes a free queue if they have none."""
+    plan = study.design.plan
+    if plan is None:
+        raise SabartError(f"{study.name} only gathers imported or live votes. It has no queue to vote on.")
+    with study.database.transaction() as connection:
+        roster = Roster(study)
+        annotator = roster.enrol(connection, name, "person")
+        if annotator.withdrawn or (annotator.excluded and annotator.seat is None):
+            raise SabartError(f"{name} no longer takes part in {study.name}.")
+        if annotator.seat is not None:
+            return annotator
+        holders = {one.seat: one for one in roster.annotators if one.seat is not None}
+        free = [number for number in range(plan.annotators) if number not in holders]
+        free += [number for number, holder in holders.items() if holder.excluded]
+        if not free:
+            names = ", ".join(holder.name for holder in holders.values())
+            raise SabartError(f"Every queue of {study.name} is taken, by {names}. To resume, use that name.")
+        connection.execute("UPDATE annotators SET seat = NULL WHERE seat = ?", (free[0],))
+        connection.execute("UPDATE annotators SET seat = ? WHERE token = ?", (free[0], annotator.token))
+    return replace(annotator, seat=free[0])
+
+
+def withdraw(study: Study, name: str) -> int:
+    """Erase an annotator's name, votes, reasons and live chats, and free their queue. Counts the votes."""
+    with study.database.transaction() as connection:
+        annotator = Roster(study).find(name)
+        if annotator is None:
+            raise SabartError(f"{study.name} has no annotator named {name!r}.")
+        if annotator.withdrawn:
+            return 0
+        erased = connection.execute(
+            "DELETE FROM votes WHERE annotator = (SELECT id FROM annotators WHERE token = ?)",
+            (annotator.token,),
+        ).rowcount
+        connection.execute("DELETE FROM items WHERE kind = 'live' AND id NOT IN (SELECT item FROM votes)")
+        connection.execute(
+            "UPDATE annotators SET name = ?, seat = NULL, withdrawn = CURRENT_TIMESTAMP WHERE token = ?",
+            (_tombstone(annotator.name), annotator.token),
+        )
+    study.database.scrub()
+    return erased
+
+
+def _key(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _tombstone(name: str) -> str:
+    """Stands in for a withdrawn name, so that importing an old file cannot bring the votes back."""
+    return hashlib.sha256(_key(name).encode()).hexdigest()
