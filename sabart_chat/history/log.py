@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from sabart_chat.core.database import Database, Migration
@@ -28,7 +27,7 @@ MIGRATIONS: list[Migration] = [
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
             position INTEGER NOT NULL,
             post TEXT NOT NULL,
-            json TEXT NOT NULL,
+            packed BLOB NOT NULL,
             UNIQUE (session, position)
         )""",
         # A turn's words are under its id, and a session's name under minus its id.
@@ -98,10 +97,10 @@ class Log(Database):
 
 def _write_turn(connection: sqlite3.Connection, session: int, position: int, turn: Turn) -> None:
     (row,) = connection.execute(
-        """INSERT INTO turns (session, position, post, json) VALUES (?, ?, ?, ?)
-           ON CONFLICT (session, position) DO UPDATE SET post = excluded.post, json = excluded.json
+        """INSERT INTO turns (session, position, post, packed) VALUES (?, ?, ?, ?)
+           ON CONFLICT (session, position) DO UPDATE SET post = excluded.post, packed = excluded.packed
            RETURNING id""",
-        (session, position, turn.post, msgspec.json.encode(turn).decode()),
+        (session, position, turn.post, turn.pack()),
     ).fetchone()
     said = (text for answer in turn.answers for text in (answer.reply.text, answer.note) if text)
     _index(connection, row, session, "\n".join(dict.fromkeys((turn.post, *said))))

@@ -1,5 +1,6 @@
 """`History`: the door to logged sessions. It lists, finds, opens, renames and deletes them."""
 
+import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -37,6 +38,14 @@ class Session(Struct, frozen=True, omit_defaults=True):
     excerpt: str = ""
     """In search results, the words around the latest match."""
 
+    def summary(self) -> str:
+        turns = "1 turn" if self.turns == 1 else f"{self.turns:,} turns"
+        return f"Session {self.id} · {turns} · started {local_time(self.started)}"
+
+
+def local_time(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
 
 class History:
     """Any thread may use it. Only `new` creates the file, so that looking leaves no trace."""
@@ -53,15 +62,15 @@ class History:
         id = self.session(session).id
         # One statement, so that the turns and the revision are of the same moment.
         rows = self._log.query(
-            """SELECT revision, unanswered, CAST(json AS BLOB) FROM sessions LEFT JOIN turns ON session = sessions.id
+            """SELECT revision, unanswered, packed FROM sessions LEFT JOIN turns ON session = sessions.id
                WHERE sessions.id = ? ORDER BY position""",
             (id,),
         )
         if not rows:
             raise SabartError(f"Session {id} was deleted.")
         try:
-            turns = [msgspec.json.decode(json, type=Turn) for *_, json in rows if json is not None]
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            turns = [Turn.unpack(packed) for *_, packed in rows if packed is not None]
+        except (zlib.error, msgspec.DecodeError) as error:
             raise SabartError(f"Session {id} in {self.path} is damaged ({error}). Delete it.") from None
         revision, unanswered, _ = rows[0]
         if not log:

@@ -1,8 +1,10 @@
 """One exchange of a conversation: a post, every reply that it got, and the one to go on from."""
 
+import zlib
 from datetime import UTC, datetime
 from typing import Literal
 
+import msgspec
 from msgspec import Struct, field
 
 from sabart_chat.core.reply import Reply
@@ -49,3 +51,11 @@ class Turn(Struct, frozen=True):
             answer.origin in ("retried", "steered") or answer.reply.guarded or answer.reply.steering.pin
             for answer in self.answers
         )
+
+    def pack(self) -> bytes:
+        """Compressed JSON: graphs repeat themselves, and deleting a session rewrites the whole file."""
+        return zlib.compress(msgspec.json.encode(self))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Turn":
+        return msgspec.json.decode(zlib.decompress(packed), type=cls)

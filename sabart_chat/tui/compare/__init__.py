@@ -1,0 +1,1 @@
+"""The screens that set systems side by side, named or blind."""

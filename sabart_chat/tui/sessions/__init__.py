@@ -1,0 +1,1 @@
+"""The screen that browses, searches and manages logged sessions."""
