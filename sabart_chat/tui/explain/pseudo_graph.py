@@ -1,0 +1,77 @@
+"""The paper's Figure 2(c): triples feed their subgraph's node, and subgraphs feed the root."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from sabart_chat.core.reply import Reply, WeightedSubgraph
+from sabart_chat.core.text import printable
+from sabart_chat.core.variants import VARIANTS
+
+TRIPLES_SHOWN = 4
+CONCEPT_CELLS = 14
+EDGE_CELLS = 8
+HEAVY, LIGHT = 0.25, 0.05
+
+
+def pseudo_graph_view(reply: Reply) -> RenderableType:
+    if not reply.subgraphs:
+        uses_graph = VARIANTS[reply.variant].uses_graph
+        return Text("No concept was retrieved." if uses_graph else f"{reply.variant} reads no graph.")
+    weighted = reply.subgraphs[0].weight is not None
+    subgraphs = sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
+    width = min(max(Text(subgraph.concept).cell_len for subgraph in subgraphs), CONCEPT_CELLS)
+    branches = [(subgraph.weight, _subgraph(reply, subgraph, width)) for subgraph in subgraphs]
+    lines = _fan(Text("(root)" if weighted else "(mean)", "bold"), branches)
+    for line in lines:
+        line.no_wrap, line.overflow = True, "ellipsis"
+    return Group(*lines, Text(_note(reply, weighted), "dim"))
+
+
+def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Text]:
+    ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
+    leaves: list[tuple[float | None, list[Text]]] = []
+    for each in ranked[:TRIPLES_SHOWN]:
+        star = "★ " if each.triple == reply.focus else ""
+        tick = " ✓" if each.triple.far_end(subgraph.concept) in reply.used else ""
+        leaves.append(
+            (each.weight, [Text(f" {star}{printable(str(each.triple))}{tick}", "bold" if star else "")])
+        )
+    if rest := ranked[TRIPLES_SHOWN:]:
+        total = None if subgraph.weight is None else sum(each.weight or 0 for each in rest)
+        leaves.append((total, [Text(f" {len(rest)} more", "dim")]))
+    concept = Text(printable(subgraph.concept), "bold")
+    concept.truncate(width, overflow="ellipsis")
+    return _fan(Text.assemble("(", concept, ")", "─" * (width - concept.cell_len)), leaves)
+
+
+def _fan(node: Text, branches: Sequence[tuple[float | None, list[Text]]]) -> list[Text]:
+    """`node` at the top left, with an edge to the first line of each branch."""
+    lines: list[Text] = []
+    indent = " " * (node.cell_len + 1)
+    for index, (weight, (first, *others)) in enumerate(branches):
+        last = index == len(branches) - 1
+        joint = ("──" if last else "─┬") if index == 0 else indent + ("└" if last else "├")
+        lines.append(Text.assemble(node if index == 0 else "", joint, _edge(weight), first))
+        lines += [Text.assemble(indent, " " if last else "│", " " * EDGE_CELLS, line) for line in others]
+    return lines or [node]
+
+
+def _edge(weight: float | None) -> Text:
+    if weight is None:
+        return Text("─" * EDGE_CELLS)
+    stroke, style = ("━", "bold cyan") if weight >= HEAVY else ("─", "") if weight >= LIGHT else ("╌", "dim")
+    return Text(f"{weight:.0%}{stroke * 2}".rjust(EDGE_CELLS, stroke), style)
+
+
+def _note(reply: Reply, weighted: bool) -> str:
+    marks = (
+        f"{'★ is the focus. ' if reply.focus else ''}✓ marks a word that appears, which is no proof of use."
+    )
+    if not weighted:
+        return f"{reply.variant} has no attention: it takes the plain mean of all triples (Eq. 11). {marks}"
+    note = "Edges carry attention: a subgraph's share of the root (Eq. 18), a triple's of its subgraph (Eq. 13). "
+    if reply.no_triple_chance is None:
+        return f"{note}In {reply.variant}, the triples' weights do not depend on the post. {marks}"
+    return f"{note}The chance that no triple applies is {reply.no_triple_chance:.0%}. {marks}"
