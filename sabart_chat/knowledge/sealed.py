@@ -1,0 +1,72 @@
+"""SQLite files that are written once, whole, and from then on only read."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from sabart_chat.core.database import explaining_errors
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.files import build_once
+
+if TYPE_CHECKING:
+    import sqlite_utils
+
+T = TypeVar("T")
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator["sqlite_utils.Database"]:
+    """A new file to fill. It has no journal, because a draft that fails is thrown away."""
+    import sqlite_utils
+
+    with explaining_errors(path), closing(sqlite3.connect(path)) as connection:
+        database = sqlite_utils.Database(connection, execute_plugins=False)
+        database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+        yield database
+        connection.commit()
+
+
+class SealedFile:
+    """Threads share one connection, so they all read the same file even after it is replaced.
+
+    A file that has a `build` is a cache: it is made when missing, and again when found damaged.
+    """
+
+    def __init__(self, path: Path, build: Callable[[Path], None] | None = None) -> None:
+        self.path = path
+        self._build = build
+        self._lock = threading.Lock()
+        self._connect()
+
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        return self.read(sql, values, list)
+
+    def read(self, sql: str, values: Sequence[Any], consume: Callable[[Iterator[Any]], T]) -> T:
+        """What `consume` makes of a query's rows. It may stop before the last."""
+        with self._lock:
+            try:
+                return consume(self._connection.execute(sql, values))
+            except sqlite3.DatabaseError as error:
+                self._mend(error)
+                return consume(self._connection.execute(sql, values))
+
+    def _connect(self) -> None:
+        if self._build:
+            build_once(self.path, self._build)
+        with explaining_errors(self.path):
+            self._opened = self.path.stat()
+            uri = f"{self.path.absolute().as_uri()}?immutable=1&mode=ro"  # immutable: no locking
+            self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+
+    def _mend(self, error: sqlite3.DatabaseError) -> None:
+        if not self._build:
+            raise SabartError(f"{self.path} is damaged ({error}). Import it again.") from None
+        self._connection.close()
+        with suppress(OSError):
+            if os.path.samestat(self._opened, self.path.stat()):  # or another process has mended it
+                self.path.unlink()
+        self._connect()

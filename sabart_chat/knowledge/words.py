@@ -1,0 +1,109 @@
+"""How a text names a concept. Posts, replies and the concepts themselves are all read this way."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple, TypeVar
+
+from sabart_chat.core.graph import Mention
+from sabart_chat.knowledge.lexicon import forms, lemmas
+from sabart_chat.knowledge.stop_words import STOP_WORDS
+
+T = TypeVar("T")
+
+# A punctuation mark is a token too: so "hot. Dog" is no hot dog, while "node.js" can be a concept.
+_TOKEN = re.compile(
+    r"""(?:https?://|www\.)\S+
+      | (?P<word>[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*
+                 (?:\ ?['’`´]\ ?(?:s|t|m|d|re|ve|ll)\b | ['’][^\W_]+)*) -?
+      | [^\s_] | \n""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_APOSTROPHE = re.compile(" ?['’`´] ?")
+_CONTRACTION = re.compile("'(?:t|m|d|re|ve|ll)$")
+
+
+class Token(NamedTuple):
+    word: str
+    """In lower case, without accents or a possessive."""
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    matches = ((match, "word" if match["word"] else 0) for match in _TOKEN.finditer(text))
+    return [Token(_fold(match[group]), *match.span(group)) for match, group in matches]
+
+
+@lru_cache(maxsize=1 << 16)
+def _fold(word: str) -> str:
+    plain = unicodedata.normalize("NFKD", _APOSTROPHE.sub("'", word)).casefold()
+    return _ACCENTS.sub("", plain).removesuffix("'s")
+
+
+def concept_key(concept: str) -> str:
+    """What all spellings of a concept share: "Hot_Dogs" and "hot-dog" both give "hot dog"."""
+    plain = concept.isascii() and concept.replace(" ", "").isalnum()  # most are, and skip the tokenizer
+    words = concept.lower().split() if plain else [token.word for token in tokenize(concept)]
+    return " ".join([lemmas(word)[0] for word in words])
+
+
+@lru_cache(maxsize=1 << 16)
+def is_stop_word(word: str) -> bool:
+    """Whether a token says too little to be a mention by itself."""
+    if word in STOP_WORDS or len(word) < 2 or word[0].isdigit() or _CONTRACTION.search(word):
+        return True
+    return lemmas(word)[0] in STOP_WORDS
+
+
+def matches_at(
+    tokens: Sequence[Token], first: int, look_up: Callable[[str], tuple[T | None, bool]]
+) -> Iterator[tuple[T, int]]:
+    """Whatever starts at token `first`, with the index of its last token, shortest first.
+
+    `look_up` says what has a given key, and whether a longer key starts with it.
+    """
+    prefixes = [""]
+    for last in range(first, len(tokens)):
+        keys = [prefix + lemma for prefix in prefixes for lemma in lemmas(tokens[last].word)]
+        best, prefixes = None, []
+        for key in keys:
+            found, continues = look_up(key)
+            if best is None:
+                best = found
+            if continues:
+                prefixes.append(f"{key} ")
+        if best is not None:
+            yield best, last
+        if not prefixes:
+            return
+
+
+_cached_key = lru_cache(maxsize=1 << 17)(concept_key)
+
+
+def find_concepts(text: str, concepts: Collection[str]) -> list[Mention]:
+    """Where `text` names any of `concepts`, in any inflection. Of two that overlap, the longer counts."""
+    # Of two concepts with one key, such as "movie" and "movies", the shorter is found.
+    by_key = {_cached_key(concept): concept for concept in sorted(sorted(concepts), key=len, reverse=True)}
+    prefixes = {key[:at] for key in by_key if " " in key for at, char in enumerate(key) if char == " "}
+    tokens, found, first = tokenize(text), [], 0
+    while first < len(tokens):
+        last = first
+        if matches := list(matches_at(tokens, first, lambda key: (by_key.get(key), key in prefixes))):
+            concept, last = matches[-1]
+            found.append(Mention(concept, tokens[first].start, tokens[last].end))
+        first = last + 1
+    return found
+
+
+def inflections(concept: str) -> set[str]:
+    """Lower-case ways to write a concept. A phrase inflects at either end: "eats apples"."""
+    words = concept.lower().split()
+    ends = (0, len(words) - 1)
+    choices = [forms(word) if at in ends and word.isalpha() else {word} for at, word in enumerate(words)]
+    spellings = (" ".join(choice) for choice in product(*choices))
+    return {concept.lower(), *(spelling for spelling in spellings if find_concepts(spelling, [concept]))}
