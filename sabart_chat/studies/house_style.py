@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from sabart_chat.core.dialogues.spacing import detokenise
 from sabart_chat.core.text import printable
 
 NO_REPLY = "(no reply)"
@@ -16,10 +17,6 @@ _RULES = [
         (r"(?<!\w)(\*{1,3}|_{1,3}|`)(\w[^*_`\n]{0,500})\1(?!\w)", r"\2"),  # Markdown emphasis
         (r"\s+", " "),
         (r" ?(?:—|--) ?| – ", " - "),
-        (r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll)\b", r"'\1"),  # i ' m
-        (r"(?<=\w) n't\b", "n't"),
-        (r" ([.,!?;:%)])(?!\w)", r"\1"),
-        (r"([($]) ", r"\1"),
         (r'" ?([^"]*?) ?"', r'"\1"'),
     )
 ]
@@ -30,7 +27,7 @@ def tidy(text: str) -> str:
     text = printable(unicodedata.normalize("NFKC", text)).translate(_PLAIN_MARKS)
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
-    return text.strip()
+    return detokenise(text).strip()
 
 
 def matched(first: str, second: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from sabart_chat.studies.design import StudySystem
 from sabart_chat.studies.merge import merge
 from sabart_chat.studies.roster import Roster
 from sabart_chat.studies.store import Study
-from sabart_chat.studies.votes import SWAPPED, Choice, Item, Side, Vote
+from sabart_chat.studies.votes import Choice, Item, Side, Vote, as_seen
 
 
 def record_live(
@@ -28,7 +28,7 @@ def record_live(
     item = Item(key, tuple(turns), a.system, b.system, a.text, b.text, conversation, "live")
     each = seconds and seconds / len(choices)
     votes = [
-        Vote(key, annotator, criterion, choice if first == "a" else SWAPPED[choice], first, each)
+        Vote(key, annotator, criterion, as_seen(choice, first), first, each)
         for criterion, choice in choices.items()
     ]
     if (known := Roster(study).find(annotator)) and known.withdrawn:

@@ -113,17 +113,24 @@ def _add_votes(
             merged.added += 1
             criteria[vote.criterion] = None
         else:
-            (kept,) = connection.execute(
-                "SELECT choice FROM votes WHERE item = ? AND annotator = ? AND criterion = ?",
-                (item_id, annotator, vote.criterion),
-            ).fetchone()
-            if kept == vote.choice:
-                merged.known += 1
-            else:
-                problem = f"kept the earlier {kept!r}, not {vote.choice!r}"
+            problem = _disagreement(connection, (item_id, annotator, vote.criterion), vote)
+            merged.known += not problem
         if problem:
             merged.conflicts.append(f"Item {vote.item}, {vote.annotator}, {vote.criterion}: {problem}.")
     return merged, list(criteria)
+
+
+def _disagreement(connection: sqlite3.Connection, key: tuple[object, ...], vote: Vote) -> str | None:
+    """How a vote differs from the stored one. A reason that was missing is filled in."""
+    where = "WHERE item = ? AND annotator = ? AND criterion = ?"
+    choice, reason = connection.execute(f"SELECT choice, reason FROM votes {where}", key).fetchone()
+    if choice != vote.choice:
+        return f"kept the earlier {choice!r}, not {vote.choice!r}"
+    if vote.reason and not reason:
+        connection.execute(f"UPDATE votes SET reason = ? {where}", (vote.reason, *key))
+    elif vote.reason and vote.reason.split() != reason.split():
+        return "kept the earlier reason"
+    return None
 
 
 def _grown(

@@ -4,10 +4,12 @@ import hashlib
 import re
 import secrets
 import sqlite3
+from itertools import count
 
 from msgspec.structs import replace
 
 from sabart_chat.core.errors import SabartError
+from sabart_chat.studies.design import Plan
 from sabart_chat.studies.store import Study
 from sabart_chat.studies.votes import Annotator, Judge
 
@@ -20,6 +22,17 @@ class Roster:
     def __init__(self, study: Study) -> None:
         self.annotators = study.annotators()
         self._known = {key: one for one in self.annotators for key in (_key(one.name), one.pseudonym)}
+
+    @property
+    def seated(self) -> list[Annotator]:
+        return [annotator for annotator in self.annotators if annotator.seat is not None]
+
+    def free_queues(self, plan: Plan) -> list[int]:
+        holders = {annotator.seat: annotator for annotator in self.seated}
+        empty = [queue for queue in range(plan.annotators) if queue not in holders]
+        return empty + [
+            queue for queue in range(plan.annotators) if queue in holders and holders[queue].excluded
+        ]
 
     def find(self, name: str) -> Annotator | None:
         return self._known.get(_key(name)) or self._known.get(_tombstone(name))
@@ -42,27 +55,37 @@ class Roster:
         return new
 
 
+def queue_for(study: Study, name: str) -> int:
+    """The queue that is theirs or would be. An excluded annotator's goes to whoever replaces them."""
+    plan, roster = study.plan, Roster(study)
+    if known := roster.find(name):
+        if known.seat is not None:
+            return known.seat
+        if known.withdrawn or known.excluded:
+            raise SabartError(f"{name} no longer takes part in {study.name}.")
+    if free := roster.free_queues(plan):
+        return free[0]
+    names = ", ".join(annotator.name for annotator in roster.seated)
+    raise SabartError(f"Every queue of {study.name} is taken, by {names}. To carry on, give your own name.")
+
+
 def seat(study: Study, name: str) -> Annotator:
     """The annotator of that name, who takes a free queue if they have none."""
-    plan = study.design.plan
-    if plan is None:
-        raise SabartError(f"{study.name} only gathers imported or live votes. It has no queue to vote on.")
     with study.database.transaction() as connection:
-        roster = Roster(study)
-        annotator = roster.enrol(connection, name, "person")
-        if annotator.withdrawn or (annotator.excluded and annotator.seat is None):
-            raise SabartError(f"{name} no longer takes part in {study.name}.")
-        if annotator.seat is not None:
-            return annotator
-        holders = {one.seat: one for one in roster.annotators if one.seat is not None}
-        free = [number for number in range(plan.annotators) if number not in holders]
-        free += [number for number, holder in holders.items() if holder.excluded]
-        if not free:
-            names = ", ".join(holder.name for holder in holders.values())
-            raise SabartError(f"Every queue of {study.name} is taken, by {names}. To resume, use that name.")
-        connection.execute("UPDATE annotators SET seat = NULL WHERE seat = ?", (free[0],))
-        connection.execute("UPDATE annotators SET seat = ? WHERE token = ?", (free[0], annotator.token))
-    return replace(annotator, seat=free[0])
+        queue = queue_for(study, name)
+        annotator = Roster(study).enrol(connection, name, study.plan.judge)
+        connection.execute("UPDATE annotators SET seat = NULL WHERE seat = ?", (queue,))
+        connection.execute("UPDATE annotators SET seat = ? WHERE token = ?", (queue, annotator.token))
+    return replace(annotator, seat=queue)
+
+
+def seat_guests(study: Study) -> list[Annotator]:
+    """Everyone with a queue, after giving each free one to a new guest-1, guest-2 and so on."""
+    roster = Roster(study)
+    unused = (name for number in count(1) if not roster.find(name := f"guest-{number}"))
+    for _ in range(study.plan.annotators - len(roster.seated)):
+        seat(study, next(unused))
+    return Roster(study).seated
 
 
 def withdraw(study: Study, name: str) -> int:

@@ -10,7 +10,7 @@ import msgspec
 from sabart_chat.core.database import Database
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import data_dir
-from sabart_chat.studies.design import Design
+from sabart_chat.studies.design import Design, Plan
 from sabart_chat.studies.schema import MIGRATIONS
 from sabart_chat.studies.votes import Annotator, Assignment, Item, Vote
 
@@ -62,6 +62,12 @@ class Study:
     @property
     def design(self) -> Design:
         return msgspec.json.decode(self.database.query("SELECT json FROM design")[0][0], type=Design)
+
+    @property
+    def plan(self) -> Plan:
+        if (plan := self.design.plan) is None:
+            raise SabartError(f"{self.name} only gathers imported or live votes. It has no queue to vote on.")
+        return plan
 
     def items(self) -> list[Item]:
         """Every kind, in the order in which they were added."""

@@ -13,6 +13,11 @@ CHOICES: tuple[Choice, ...] = ("a", "b", "tie", "both-bad")
 SWAPPED: dict[Choice, Choice] = {"a": "b", "b": "a", "tie": "tie", "both-bad": "both-bad"}
 
 
+def as_seen(choice: Choice, first: Side) -> Choice:
+    """Turn a choice between the item's a and b into one between the screen's A and B, or back."""
+    return choice if first == "a" else SWAPPED[choice]
+
+
 class Item(Struct, frozen=True, gc=False):
     """Two systems' replies to one conversation."""
 
