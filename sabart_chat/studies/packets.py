@@ -81,7 +81,7 @@ def import_votes(study: Study, path: Path) -> Merged:
         raise SabartError(f"{path}: {error}") from None
     if sent.consented:
         ballot.consent()
-    return merge(study, (), votes, judge=sent.judge)
+    return merge(study, (), votes, models=[ballot.annotator.pseudonym] if sent.judge == "model" else [])
 
 
 def _read(path: Path) -> VotesFile:
