@@ -63,7 +63,7 @@ def show(history: "History", id: str, as_json: bool) -> None:
         return output.show_json(record(session, conversation.turns))
     from sabart_chat.tui.sessions.transcript import transcript_view
 
-    output.show(transcript_view(session, transcript(conversation)))
+    output.show(transcript_view(session, transcript(conversation.turns, conversation.unanswered)))
 
 
 @sessions.command()
@@ -128,12 +128,13 @@ def _list(
     found = find(limit + 1 if limit else None)
     if not found:
         return output.say(nothing)
-    columns = ["ID", "Last used", "Turns", "Title", "Match"][: 5 if found[0].excerpt else 4]
+    columns = ["ID", "Last used", "Turns", "Title", "Match"][: 5 if found[0].match else 4]
     rows = [
-        [str(session.id), local_time(session.updated), str(session.turns), session.title, session.excerpt]
+        [str(session.id), local_time(session.updated), str(session.turns), session.title]
+        + ([session.match.excerpt] if session.match else [])
         for session in found[: limit or None]
     ]
-    output.show(Table("", columns, [row[: len(columns)] for row in rows]))
+    output.show(Table("", columns, rows))
     if len(found) > len(rows):
         output.say(f"These are the latest {len(rows):,}. Add --limit 0 for all.")
 

@@ -83,6 +83,13 @@ class Conversation:
                 position, replace(turn, answers=(*turn.answers, Answer(reply, origin)), chosen=chosen)
             )
 
+    def add_compared(self, replies: Sequence[Reply]) -> Turn:
+        """Set other systems' replies beside those of the last turn, whose choice stands."""
+        with self._lock:
+            turn = self.turns[-1]
+            answers = (*turn.answers, *(Answer(reply, "compared") for reply in replies))
+            return self._put(-1, replace(turn, answers=answers))
+
     def choose(self, answer: int) -> Turn:
         """Pick the last turn's reply to go on from. Earlier choices stand, as later replies read them."""
         with self._lock:

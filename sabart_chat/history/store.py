@@ -15,7 +15,7 @@ from sabart_chat.core.paths import data_dir
 from sabart_chat.core.request import check_turn
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.log import Log, Version
-from sabart_chat.history.search import find_excerpts
+from sabart_chat.history.search import Match, find_matches
 from sabart_chat.history.turn import Turn
 
 TITLE_CHARACTERS = 60
@@ -35,12 +35,15 @@ class Session(Struct, frozen=True, omit_defaults=True):
     started: datetime
     updated: datetime
     turns: int
-    excerpt: str = ""
-    """In search results, the words around the latest match."""
+    match: Match | None = None
+    """In search results, the latest."""
+
+    @property
+    def length(self) -> str:
+        return "1 turn" if self.turns == 1 else f"{self.turns:,} turns"
 
     def summary(self) -> str:
-        turns = "1 turn" if self.turns == 1 else f"{self.turns:,} turns"
-        return f"Session {self.id} · {turns} · started {local_time(self.started)}"
+        return f"Session {self.id} · {self.length} · started {local_time(self.started)}"
 
 
 def local_time(time: datetime) -> str:
@@ -53,9 +56,9 @@ class History:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or data_dir() / "history.db"
 
-    def new(self) -> Conversation:
-        """A logged conversation. It becomes a session with its first post."""
-        return Conversation(log=self._log)
+    def new(self, *, log: bool = True) -> Conversation:
+        """An empty conversation. With `log`, it becomes a session with its first post."""
+        return Conversation(log=self._log if log else None)
 
     def open(self, session: int | str | None = None, *, log: bool = True) -> Conversation:
         """Resume a session, by default the latest. Without `log`, nothing more is written."""
@@ -93,17 +96,20 @@ class History:
             raise SabartError(problem)
         return found[0]
 
+    def has(self, session: int) -> bool:
+        return bool(self._select("WHERE id = ?", session))
+
     def sessions(self, limit: int | None = None) -> list[Session]:
         """The latest first."""
         return self._select("ORDER BY updated DESC LIMIT ?", -1 if limit is None else limit)
 
     def search(self, text: str, limit: int | None = None) -> list[Session]:
         """Sessions whose name, or one of whose turns, has every word of `text`. The latest first."""
-        excerpts = find_excerpts(self._log, check_turn(text), limit) if self.path.exists() else {}
+        matches = find_matches(self._log, check_turn(text), limit) if self.path.exists() else {}
         found = self._select(
-            "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY updated DESC", str(list(excerpts))
+            "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY updated DESC", str(list(matches))
         )
-        return [replace(session, excerpt=excerpts[session.id]) for session in found]
+        return [replace(session, match=matches[session.id]) for session in found]
 
     def rename(self, session: int | str, name: str) -> None:
         """A blank name gives the session its first post as a title again."""

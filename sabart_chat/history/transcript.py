@@ -1,12 +1,11 @@
 """A conversation as lines to read. The terminal and the Markdown export dress the same lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from sabart_chat.history.conversation import Conversation
-from sabart_chat.history.turn import Answer
+from sabart_chat.history.turn import Answer, Turn
 
 
 class Line(Struct, frozen=True):
@@ -17,16 +16,16 @@ class Line(Struct, frozen=True):
     remarks: tuple[str, ...] = ()
 
 
-def transcript(conversation: Conversation) -> Iterator[Line]:
+def transcript(turns: Iterable[Turn], unanswered: str) -> Iterator[Line]:
     """Each post, then its chosen reply, then its other replies."""
-    for turn in conversation.turns:
+    for turn in turns:
         yield Line("post", "you", turn.post)
         for answer in sorted(turn.answers, key=lambda answer: answer is not turn.answer):
             reply = answer.reply
             kind: Literal["reply", "alternative"] = "reply" if answer is turn.answer else "alternative"
             yield Line(kind, reply.system, reply.text, _remarks(answer))
-    if conversation.unanswered:
-        yield Line("post", "you", conversation.unanswered, ("got no reply",))
+    if unanswered:
+        yield Line("post", "you", unanswered, ("got no reply",))
 
 
 def _remarks(answer: Answer) -> tuple[str, ...]:

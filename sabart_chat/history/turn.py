@@ -27,6 +27,12 @@ class Answer(Struct, frozen=True):
     without_knowledge: str | None = None
     """What the same system says with no graph. None until that has been worked out."""
 
+    @property
+    def untouched(self) -> bool:
+        steering = self.reply.steering  # a ban may outlast the turn in which it was made
+        steered = steering.pin or steering.ban or steering.add or steering.drop
+        return self.origin in ("first", "compared") and not (steered or self.reply.guarded)
+
 
 class Turn(Struct, frozen=True):
     post: str
@@ -47,10 +53,7 @@ class Turn(Struct, frozen=True):
     @property
     def untouched(self) -> bool:
         """Nobody retried or steered it, and the guard did not step in: a fair sample for a study."""
-        return not any(
-            answer.origin in ("retried", "steered") or answer.reply.guarded or answer.reply.steering.pin
-            for answer in self.answers
-        )
+        return all(answer.untouched for answer in self.answers)
 
     def pack(self) -> bytes:
         """Compressed JSON: graphs repeat themselves, and deleting a session rewrites the whole file."""
