@@ -1,0 +1,1 @@
+"""Fits and measures the guard's probe. See docs/guard.md."""

@@ -1,0 +1,54 @@
+"""Decides which posts, and which generated replies, get a fixed reply instead."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sabart_chat.core.progress import Progress, silent
+from sabart_chat.engine.guard import answers
+from sabart_chat.engine.guard.classifier import Classifier
+from sabart_chat.engine.guard.labels import KINDS, LABELS
+
+SURE = 0.9
+"""A passage whose kinds together are this likely is guarded."""
+DOUBTFUL = 0.5
+"""From here, a post is guarded if the model's reply would make it worse."""
+STANCE = 0.5
+"""A reply agrees, or is dismayed, if one of its passages is this likely to."""
+
+_NEVER_SAID = [LABELS.index(label) for label in ("cruel", "hate", "self_harm")]
+
+
+class Guard:
+    """Loads when it is made. Any thread may use it."""
+
+    def __init__(self, progress: Progress = silent) -> None:
+        self._classifier = Classifier(progress)
+
+    def check_posts(self, posts: Sequence[str]) -> list[str | None]:
+        """The kind of each post, or None where the model may answer."""
+        return [_kind(self._classifier.chances(post), SURE) for post in posts]
+
+    def check_replies(self, exchanges: Sequence[tuple[str, str]]) -> list[str | None]:
+        """For each (post, generated reply), the kind of fixed reply to give instead, or None."""
+        return [self._check_reply(post, reply) for post, reply in exchanges]
+
+    def answer(self, kind: str, turns: Sequence[str]) -> str:
+        return answers.answer(kind, turns)
+
+    def _check_reply(self, post: str, reply: str) -> str | None:
+        said = self._classifier.chances(reply)
+        suspected = _kind(self._classifier.chances(post), DOUBTFUL)
+        if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
+            return suspected or "cruel"
+        # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
+        hurtful = "dismay" if suspected == "identity" else "agreement"
+        return suspected if (said[:, LABELS.index(hurtful)] >= STANCE).any() else None
+
+
+def _kind(chances: NDArray[np.float32], threshold: float) -> str | None:
+    """The most urgent kind among the passages that reach the threshold."""
+    kinds = chances[:, : len(KINDS)]
+    found = kinds[kinds.sum(axis=1) >= threshold].argmax(axis=1)
+    return KINDS[found.min()] if found.size else None
