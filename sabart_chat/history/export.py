@@ -61,9 +61,11 @@ def to_jsonl(session: Session, conversation: Conversation) -> str:
 def to_markdown(session: Session, conversation: Conversation) -> str:
     blocks = [f"# {escape_markdown(session.title)}", session.summary()]
     for line in transcript(conversation.turns, conversation.unanswered):
-        speaker = escape_markdown(line.speaker) + (", not chosen" if line.kind == "alternative" else "")
         text = "<br>".join(map(escape_markdown, line.text.splitlines()))
-        rows = [f"**{speaker}:** {text}", *(f"- {escape_markdown(remark)}" for remark in line.remarks)]
+        rows = [
+            f"**{escape_markdown(line.speaker)}:** {text}",
+            *(f"- {escape_markdown(remark)}" for remark in line.remarks),
+        ]
         blocks.append("\n".join(f"> {row}" if line.kind == "alternative" else row for row in rows))
     return "\n\n".join(blocks) + "\n\n"
 

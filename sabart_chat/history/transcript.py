@@ -17,13 +17,16 @@ class Line(Struct, frozen=True):
 
 
 def transcript(turns: Iterable[Turn], unanswered: str) -> Iterator[Line]:
-    """Each post, then its chosen reply, then its other replies."""
+    """Each post, then its chosen reply, then its other replies, the identical ones together."""
     for turn in turns:
         yield Line("post", "you", turn.post)
-        for answer in sorted(turn.answers, key=lambda answer: answer is not turn.answer):
-            reply = answer.reply
-            kind: Literal["reply", "alternative"] = "reply" if answer is turn.answer else "alternative"
-            yield Line(kind, reply.system, reply.text, _remarks(answer))
+        yield Line("reply", turn.reply.system, turn.reply.text, _remarks(turn.answer))
+        others: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        for index, answer in enumerate(turn.answers):
+            if index != turn.chosen:
+                others.setdefault((answer.reply.text, _remarks(answer)), []).append(answer.reply.system)
+        for (text, remarks), systems in others.items():
+            yield Line("alternative", f"{', '.join(systems)} (not chosen)", text, remarks)
     if unanswered:
         yield Line("post", "you", unanswered, ("got no reply",))
 

@@ -39,7 +39,7 @@ def test_markdown_carries_knowledge_flags_notes_and_other_replies(annotated, exp
         f"**you:** {POST}",
         f"**sabart-plus:** {EXAM.text}\n- retried\n- focus: exam depends on study\n"
         "- concepts that appear: study\n- without knowledge: “Good luck!”\n- flagged\n- note: apt",
-        "> **sabart-plus, not chosen:** Good luck!",
+        "> **sabart-plus (not chosen):** Good luck!",
         "**you:** Maths.\n- got no reply",
     ]
 

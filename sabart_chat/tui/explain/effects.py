@@ -8,8 +8,9 @@ from rich.text import Text
 from sabart_chat.core.explanation import Effect, Explanation
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.text import printable
+from sabart_chat.tui.widgets.bars import percent
 
-BAR_CELLS = 6
+BAR_CELLS = 5
 SMALLEST_SCALE_NATS = 2.0  # so that a trifling effect gets a trifling bar, even if it is the largest
 
 
@@ -19,7 +20,7 @@ def effects_view(reply: Reply, explanation: Explanation) -> RenderableType:
         return Text("This reply was given no knowledge, so there is none to take away.")
     scale = max(SMALLEST_SCALE_NATS, *(abs(effect.log_prob_drop) for effect in effects))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    table.add_column("Without", max_width=32, overflow="fold")
+    table.add_column("Without", max_width=24, overflow="fold")
     table.add_column("Attention", justify="right", no_wrap=True)
     table.add_column("Drop", justify="right", no_wrap=True)
     table.add_column(min_width=BAR_CELLS, no_wrap=True)
@@ -28,7 +29,7 @@ def effects_view(reply: Reply, explanation: Explanation) -> RenderableType:
         same = effect.reply_without == reply.text
         table.add_row(
             Text(_name(effect)),
-            Text("–" if effect.attention is None else f"{effect.attention:.0%}"),
+            Text("–" if effect.attention is None else percent(effect.attention)),
             Text(f"{effect.log_prob_drop:+z.2f}"),
             _bar(effect.log_prob_drop / scale),
             Text("the same", "dim") if same else Text(printable(effect.reply_without)),
@@ -49,4 +50,4 @@ def _name(effect: Effect) -> str:
 
 
 def _bar(share: float) -> Text:
-    return Text(("█" if share > 0 else "░") * round(abs(share) * BAR_CELLS))
+    return Text(("█" if share > 0 else "░") * round(abs(share) * BAR_CELLS), "cyan")

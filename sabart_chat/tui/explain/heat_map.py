@@ -37,6 +37,7 @@ class HeatMap:
             yield _line("", [(self._words[i], widths[i]) for i in block], "bold")
             for label, shares in totals:
                 yield _line(f"{label} %", [(f"{shares[i] * 100:.0f}", widths[i]) for i in block])
+            yield Text()
             for label, shares in heat:
                 cells = [(_shade(shares[i], widths[i]), widths[i]) for i in block]
                 yield _line(label, cells, "cyan")
@@ -68,7 +69,7 @@ class HeatMap:
         if rest := words[shown:]:
             # Their largest, since a sum would outshine any single word.
             columns = zip(*(self._shares([source]) for source in rest), strict=True)
-            rows.append((f"top of {len(rest)} more", [max(column) for column in columns]))
+            rows.append((f"any of {len(rest)} more", [max(column) for column in columns]))
         return rows
 
     def _find(self, kind: str) -> list[int]:

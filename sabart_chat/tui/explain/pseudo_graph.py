@@ -7,7 +7,7 @@ from rich.text import Text
 
 from sabart_chat.core.reply import Reply, WeightedSubgraph
 from sabart_chat.core.text import printable
-from sabart_chat.core.variants import VARIANTS
+from sabart_chat.tui.widgets.knowledge_notes import caveat, headline
 
 TRIPLES_SHOWN = 4
 CONCEPT_CELLS = 14
@@ -17,8 +17,7 @@ HEAVY, LIGHT = 0.25, 0.05
 
 def pseudo_graph_view(reply: Reply) -> RenderableType:
     if not reply.subgraphs:
-        uses_graph = VARIANTS[reply.variant].uses_graph
-        return Text("No concept was retrieved." if uses_graph else f"{reply.variant} reads no graph.")
+        return Text(headline(reply) or "")
     weighted = reply.subgraphs[0].weight is not None
     subgraphs = sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
     width = min(max(Text(subgraph.concept).cell_len for subgraph in subgraphs), CONCEPT_CELLS)
@@ -66,12 +65,14 @@ def _edge(weight: float | None) -> Text:
 
 
 def _note(reply: Reply, weighted: bool) -> str:
-    marks = (
-        f"{'★ is the focus. ' if reply.focus else ''}✓ marks a word that appears, which is no proof of use."
+    chance = reply.no_triple_chance
+    sentences = (
+        headline(reply),
+        chance is not None and f"The chance that no triple applies is {chance:.0%}.",
+        weighted
+        and "An edge is a subgraph's share of the root (Eq. 18), or a triple's of its subgraph (Eq. 13).",
+        reply.focus and "★ is the focus.",
+        reply.used and "✓ marks a word that appears in the reply.",
+        caveat(reply),
     )
-    if not weighted:
-        return f"{reply.variant} has no attention: it takes the plain mean of all triples (Eq. 11). {marks}"
-    note = "Edges carry attention: a subgraph's share of the root (Eq. 18), a triple's of its subgraph (Eq. 13). "
-    if reply.no_triple_chance is None:
-        return f"{note}In {reply.variant}, the triples' weights do not depend on the post. {marks}"
-    return f"{note}The chance that no triple applies is {reply.no_triple_chance:.0%}. {marks}"
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))

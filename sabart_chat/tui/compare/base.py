@@ -1,0 +1,220 @@
+"""What the named and the blind comparison share: one history, one input, and a choice among columns."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.reply import Reply
+from sabart_chat.core.request import Decoding, Steering
+from sabart_chat.core.variants import VARIANTS
+from sabart_chat.engine.engine import Engine
+from sabart_chat.history.conversation import Conversation
+from sabart_chat.tui.background import in_background, reporting_errors
+from sabart_chat.tui.compare.columns import Columns
+from sabart_chat.tui.compare.detail import DetailScreen
+from sabart_chat.tui.explain.screen import ExplainScreen
+from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
+from sabart_chat.tui.widgets.message_input import MessageInput
+from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
+from sabart_chat.tui.widgets.text import plain
+
+HISTORY_TURNS = 8
+
+
+class SideBySide(Screen[str]):
+    """A subclass logs each round's replies in `take`, and says which to show through `present`."""
+
+    SUBJECT: ClassVar[str]
+    DEFAULT_CSS = """
+    SideBySide {
+        #history { height: auto; max-height: 15%; padding: 0 1; margin-bottom: 1; }
+        #earlier { color: $muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    }
+    """
+    AUTO_FOCUS = "MessageInput"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "step(1)", "choose", tooltip="Choose the next reply to go on from", priority=True),
+        Binding("shift+tab", "step(-1)", show=False, tooltip="Choose the previous reply", priority=True),
+        Binding("ctrl+o", "open", "open", tooltip="Open the reply in full"),
+        Binding("f3", "explain", "explain", tooltip="Did the knowledge matter to this reply?"),
+        Binding("escape", "stop", "stop", tooltip="Stop the replies"),
+    ]
+
+    def __init__(
+        self,
+        engine: Engine,
+        conversation: Conversation,
+        systems: Sequence[str] = tuple(VARIANTS),
+        *,
+        decoding: Decoding = Decoding(),
+        steering: Steering = Steering(),
+        draft: str = "",
+        feed: ProgressFeed | None = None,
+    ) -> None:
+        super().__init__()
+        self.engine, self.conversation, self.systems = engine, conversation, list(systems)
+        self.decoding, self.steering = decoding, steering
+        self._feed = feed or ProgressFeed()
+        self._draft = draft or conversation.unanswered
+        self.columns = Columns()
+        self.input = MessageInput("Say something to every system", conversation.earlier_posts())
+        self.progress = ProgressLine(self._feed)
+        self.busy = False
+        self.position = len(conversation.turns) - 1
+        """The turn on the screen."""
+        self.shown: list[int] = []
+        """That turn's answers, column by column. Empty while there is nothing to choose from."""
+        self._cursor = 0
+        self._labels: Sequence[str] = ()
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar(self.SUBJECT, "" if self.conversation.logged else "not logged")
+        with VerticalScroll(id="history", can_focus=False):
+            yield Static(id="earlier")
+            yield Static(id="post")
+        yield self.columns
+        yield self.progress
+        yield self.input
+        yield KeyBar("ctrl+j", "enter")
+
+    def on_mount(self) -> None:
+        self.input.put(self._draft)
+        self._load()
+
+    def take(self, post: str, replies: Sequence[Reply]) -> None:
+        raise NotImplementedError
+
+    def waiting(self) -> None:
+        """Draw the columns as they stand while replies are written."""
+        raise NotImplementedError
+
+    def idle(self) -> None:
+        """Draw the screen as it stands between rounds."""
+        raise NotImplementedError
+
+    def present(self, position: int, answers: Sequence[int], labels: Sequence[str] = ()) -> None:
+        """Show some answers of a turn, its chosen one among them."""
+        self.position, self.shown, self._labels = position, list(answers), labels
+        self._cursor = self.shown.index(self.conversation.turns[position].chosen)
+        self.show_history(self.conversation.context(position))
+        self._draw()
+
+    def present_texts(self, texts: Sequence[tuple[str, str]], style: str = "") -> None:
+        self.shown = []
+        self.columns.show_texts(texts, style)
+        self.input.border_title = self.input.border_subtitle = ""
+        self.refresh_bindings()
+
+    def show_history(self, utterances: Sequence[str]) -> None:
+        """The conversation that all columns share: a line for each earlier message, and the post in full."""
+        lines = [
+            plain("bot  " if index % 2 else "you  ", "$muted") + plain(" ".join(text.split()))
+            for index, text in list(enumerate(utterances))[-2 * HISTORY_TURNS :]
+        ]
+        post = [lines.pop().stylize("bold", 5)] if len(utterances) % 2 else []
+        for id, shown in (("#earlier", lines), ("#post", post)):
+            part = self.query_one(id, Static)
+            part.update(Content("\n").join(shown))
+            part.display = bool(shown)
+        self.query_one("#history").anchor()
+
+    async def compare(
+        self, turns: Sequence[str], systems: Sequence[str], steering: Steering, decoding: Decoding
+    ) -> list[Reply]:
+        """Await it in a worker of the group "compare", which escape cancels."""
+        self.busy = True
+        self.refresh_bindings()
+        try:
+            with self.progress.showing("Writing the replies"):
+                return await in_background(
+                    lambda stop: self.engine.compare(
+                        turns, systems, steering=steering, decoding=decoding, stop=stop
+                    )
+                )
+        finally:
+            self.busy = False
+
+    def on_message_input_submitted(self, event: MessageInput.Submitted) -> None:
+        if self.busy:
+            self.input.give_back(event.text)
+            self.notify("Wait for the replies, or stop them with escape.")
+        else:
+            self._ask(event.text)
+
+    def on_columns_clicked(self, event: Columns.Clicked) -> None:
+        if self.check_action("step", ()):
+            self.action_step(event.column - self._cursor)
+            if event.twice:
+                self.action_open()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("step", "open", "explain"):
+            return bool(self.shown) and not self.busy
+        return self.busy if action == "stop" else True
+
+    def action_step(self, step: int) -> None:
+        cursor = (self._cursor + step) % len(self.shown)
+        with reporting_errors(self):
+            if step and self._at_last_turn:
+                self.conversation.choose(self.shown[cursor])
+            self._cursor = cursor
+            self._draw()
+
+    def action_open(self) -> None:
+        post = self.conversation.turns[self.position].post
+        self.app.push_screen(DetailScreen(post, self._replies, self._cursor))
+
+    def action_explain(self) -> None:
+        turns = self.conversation.context(self.position)
+        self.app.push_screen(ExplainScreen(self.engine, turns, self._replies[self._cursor], feed=self._feed))
+
+    def action_stop(self) -> None:
+        self.workers.cancel_group(self, "compare")
+
+    @property
+    def _replies(self) -> list[Reply]:
+        answers = self.conversation.turns[self.position].answers
+        return [answers[index].reply for index in self.shown]
+
+    @property
+    def _at_last_turn(self) -> bool:
+        return self.position == len(self.conversation.turns) - 1
+
+    def _draw(self) -> None:
+        self.columns.show(self._replies, self._cursor, self._labels)
+        chosen = self.conversation.turns[self.position].reply.system
+        earlier = f"turn {self.position + 1} of {len(self.conversation.turns)} went on"
+        self.input.border_title = plain(
+            f"{'Go on' if self._at_last_turn else earlier.capitalize()} from {chosen}"
+        )
+        self.input.border_subtitle = Content.assemble(("differs", "underline"), " from ●  ✓ appears  ★ focus")
+        self.refresh_bindings()
+
+    @work
+    async def _load(self) -> None:
+        """Load every system while the first message is typed. A failure shows when it is sent."""
+        with self.progress.showing("Loading"), suppress(SabartError):
+            await in_background(lambda _: [self.engine.load(system) for system in self.systems])
+
+    @work(exclusive=True, group="compare")
+    async def _ask(self, post: str) -> None:
+        turns = [*self.conversation.utterances(), post]
+        self.show_history(turns)
+        try:
+            with reporting_errors(self):
+                self.conversation.send(post)
+                self.waiting()
+                return self.take(post, await self.compare(turns, self.systems, self.steering, self.decoding))
+        finally:
+            if len(self.conversation.utterances()) < len(turns) and self.is_attached:
+                self.input.give_back(post)
+                self.idle()

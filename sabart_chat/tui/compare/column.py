@@ -1,0 +1,112 @@
+"""What one system's column says, laid out to a width."""
+
+from collections.abc import Sequence
+
+from textual.content import Content, Span
+
+from sabart_chat.core.reply import Reply, WeightedSubgraph
+from sabart_chat.core.variants import VARIANTS
+from sabart_chat.history import differences
+from sabart_chat.tui.widgets.bars import bar, percent
+from sabart_chat.tui.widgets.knowledge_notes import passed_over
+from sabart_chat.tui.widgets.text import plain, reply_text, subgraph_colours
+
+Block = list[Content]
+"""Lines that fit the column. Blocks of a kind start on the same row in every column."""
+
+BARS_FROM_CELLS = 30
+# Which subgraph, by rank, gets each further row that fits. The first two rows are always shown.
+GROWTH = (0, 0, 1, 2, 1, 0, 2, 3, 3, 0, 1, 2, 4, 4, 0, 1, 3, 5, 5, 0, 1, 2, 6, 6, 7, 7)
+
+
+def heading(name: str, width: int, *, current: bool) -> Block:
+    mark = plain("● " if current else "○ ", "$accent" if current else "$muted")
+    return _hanging(mark, plain(name, "bold $accent" if current else "bold"), width)
+
+
+def rule(width: int, *, current: bool = False) -> Block:
+    return [plain("━" * width, "$accent") if current else plain("─" * width, "$faint")]
+
+
+def said(reply: Reply, spans: Sequence[differences.Span], twin: str | None, width: int) -> Block:
+    """The reply with its differing words marked, and the earlier column that says the same, if one does."""
+    text = reply_text(reply).add_spans([Span(start, end, "underline on $cursor") for start, end in spans])
+    lines = text.wrap(width)
+    if twin:
+        wordy = plain(f"= same as {twin}", "bold $success")
+        lines += (wordy if wordy.cell_length <= width else plain(f"= {twin}", "bold $success")).wrap(width)
+    return lines
+
+
+def knowledge(reply: Reply, width: int, height: int) -> Block:
+    """The concepts that appear, then as many of the heaviest subgraphs and triples as fit."""
+    top = _appearing(reply, width)
+    if remark := _remark(reply):
+        top += plain(remark, "italic $muted").wrap(width)
+    ranked = sorted(
+        reply.subgraphs, key=lambda each: (reply.focus not in each.subgraph.triples, -(each.weight or 0))
+    )
+    # Each subgraph is its own row, then one for each of its triples.
+    rows = [_subgraph(reply, subgraph, width) for subgraph in ranked]
+    shown = [0] * len(rows)
+    room = height - len(top)
+    for step, index in enumerate(index for index in GROWTH if index < len(rows)):
+        if shown[index] < len(rows[index]):
+            room -= len(rows[index][shown[index]])
+            if room < 0 and step > 1:
+                break
+            shown[index] += 1
+    return top + [
+        line for each, count in zip(rows, shown, strict=True) for row in each[:count] for line in row
+    ]
+
+
+def _appearing(reply: Reply, width: int) -> Block:
+    colours = subgraph_colours(reply)
+    words = {
+        each.concept: plain(each.concept + " (forced)" * each.forced, colours.get(each.subgraph, ""))
+        for each in reply.appearances
+    }
+    return _hanging(plain("✓ ", "bold"), Content(", ").join(words.values()), width) if words else []
+
+
+def _remark(reply: Reply) -> str:
+    variant = VARIANTS[reply.variant]
+    if reply.guarded:
+        return "a fixed answer, not the model's"
+    if not variant.uses_graph:
+        return "reads no graph"
+    if not reply.subgraphs:
+        return "no known concept"
+    if not variant.dynamic:
+        return "no attention"
+    return "no focus" if passed_over(reply) else ""
+
+
+def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Block]:
+    colour = subgraph_colours(reply)[subgraph.concept]
+    ink = "$muted" if passed_over(reply) else colour
+    rows = [_weighed(Content(), plain(subgraph.concept, f"bold {colour}"), subgraph.weight, ink, width)]
+    ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
+    for each in ranked[: GROWTH.count(0) - 1]:
+        lead = plain("★ " if each.triple == reply.focus else "· ", colour)
+        rows.append(_weighed(lead, plain(str(each.triple)), each.weight, f"{ink} 55%", width))
+    return rows
+
+
+def _weighed(lead: Content, label: Content, weight: float | None, ink: str, width: int) -> Block:
+    """The weight ends the label's last line, or takes a line of its own where that is full."""
+    lines = _hanging(lead, label, width)
+    if weight is None:
+        return lines
+    right = plain(percent(weight), "$muted")
+    if width >= BARS_FROM_CELLS:
+        right = plain(f" {bar(weight, min(width - 26, 16))}", ink) + right
+    right = right if right.plain.startswith(" ") else right.pad_left(1)
+    last = lines.pop() if lines[-1].cell_length + right.cell_length <= width else Content()
+    return [*lines, last.truncate(width - right.cell_length, pad=True) + right]
+
+
+def _hanging(lead: Content, text: Content, width: int) -> Block:
+    first, *rest = (line.rstrip() for line in text.wrap(max(1, width - lead.cell_length)))
+    return [lead + first, *(line.pad_left(lead.cell_length) for line in rest)]
