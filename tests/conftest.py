@@ -42,3 +42,11 @@ def run():
         return result
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def bare_engine(_away_from_user_data):
+    """The real weights on the default backend, without the guard."""
+    from sabart_chat.engine.engine import Engine
+
+    return Engine(guard=False)

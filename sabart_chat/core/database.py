@@ -63,7 +63,8 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """Call after deleting text, which would otherwise linger in the write-ahead log."""
+        """Call after deleting text, which would otherwise linger in rebalanced pages and in the log."""
+        self.query("VACUUM")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:

@@ -18,12 +18,12 @@ MAX_LINE_CHARACTERS = 1_000_000
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """Open UTF-8 text, plain or compressed, and name the file in any failure to read it."""
+    """Open UTF-8 text, plain or compressed ("-" is stdin), and name the file in any failure to read it."""
     from isal.igzip_lib import IsalError
     from xopen import xopen
 
     try:
-        with xopen(path, "rt", encoding="utf-8-sig", threads=0) as file:
+        with xopen(str(path), "rt", encoding="utf-8-sig", threads=0) as file:
             yield file
     except UnicodeDecodeError:
         raise SabartError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None

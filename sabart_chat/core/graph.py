@@ -1,5 +1,7 @@
 """Triples and subgraphs, and the shape of graph that the heads read."""
 
+import re
+
 from msgspec import Struct
 
 MAX_MENTIONS = 8
@@ -39,12 +41,11 @@ class Triple(Struct, frozen=True, order=True):
 
     @property
     def negated(self) -> bool:
-        return self.relation.startswith("Not")
+        return bool(re.match("Not(?![a-z])", self.relation))
 
     def __str__(self) -> str:
-        if self.relation in RELATION_WORDS:
-            return " ".join(self.flatten())
-        return f"{self.head} {self.relation} {self.tail}"
+        spoken = RELATION_WORDS.get(self.relation) or re.sub("(?<=.)(?=[A-Z])", " ", self.relation).lower()
+        return f"{self.head} {spoken} {self.tail}"
 
 
 class Subgraph(Struct, frozen=True):

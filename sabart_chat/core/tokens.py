@@ -1,5 +1,6 @@
 """From text to the token ids that the model reads, and back."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,12 +30,14 @@ class Tokens:
         self.tokenizer.encode_special_tokens = True  # a typed "</s>" is text
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
+        self.word_pieces = functools.lru_cache(maxsize=50_000)(self._word_pieces)
+        self.spelling = functools.cache(self._spelling)
 
     def pieces(self, text: str) -> list[int]:
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return ids
 
-    def word_pieces(self, word: str) -> list[int]:
+    def _word_pieces(self, word: str) -> list[int]:
         """The pieces of a word as it stands inside a sentence."""
         return self.pieces(" " + word)
 
@@ -62,6 +65,11 @@ class Tokens:
     def text(self, ids: Sequence[int]) -> str:
         decoded: str = self.tokenizer.decode(list(ids), skip_special_tokens=True)
         return decoded.strip()
+
+    def _spelling(self, token: int) -> str:
+        """What a token adds to a text. Decoded alone, it could lose its leading space."""
+        spelt: str = self.tokenizer.decode([*self.word_pieces("a"), token], skip_special_tokens=True)
+        return spelt.lstrip()[1:]
 
     @property
     def _turn_limit(self) -> int:

@@ -1,0 +1,171 @@
+"""The fast backend: a BART checkpoint's quantised graphs on ONNX Runtime. It needs no torch.
+
+`model/export/graphs.py` defines the graphs and their shapes.
+"""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnxruntime import InferenceSession
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
+from sabart_chat.decoding.backend import Floats, Forced, GraphReading, Memory
+from sabart_chat.decoding.onnx_session import open_session
+
+HIDDEN = np.float32(-1e9)
+RESCORED = 12  # candidates whose exact logits correct the normaliser when a given token is scored
+
+
+class OnnxBackend:
+    name = "onnx"
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.session = functools.cache(self._open)
+        self.table = self._load("table.npy")
+        for graph in ("encoder", "cross", "decoder", "shortlist"):
+            self.session(graph)
+
+    def encode(self, ids: Sequence[int]) -> Floats:
+        states: Floats = self.run("encoder", table=self.table, ids=np.array(ids, np.int64))[0]
+        return states
+
+    def encode_focus(self, variant: str, ids: Sequence[int]) -> Floats:
+        return self.encode(ids) + self._load(f"{variant}.focus.npy")
+
+    def embed_words(self, pieces: Ids, mask: Mask) -> Floats:
+        words: Floats = self.run("words", table=self.table, pieces=pieces, mask=mask)[0]
+        return words
+
+    def read_graph(self, variant: str, graph: GraphLayout, words: Floats, text: Floats) -> GraphReading:
+        arrays = {"nodes": graph.nodes, "mentions": graph.mentions, "mask": graph.mask}
+        return GraphReading(*self.run(variant, words=words, text=text, **arrays))
+
+    def start(self, memories: Sequence[Memory], prefix: Sequence[int]) -> "OnnxDecoder":
+        decoder = OnnxDecoder(self, memories)
+        decoder.read(prefix, scored=slice(-1, None))
+        return decoder
+
+    def force(self, memory: Memory, ids: Sequence[int]) -> Forced:
+        decoder = OnnxDecoder(self, [memory])
+        attention = decoder.read(ids[:-1], scored=slice(None))
+        log_probs = np.concatenate([decoder.score(0, place, [token]) for place, token in enumerate(ids[1:])])
+        return Forced(log_probs, attention[0, :, : sum(map(len, memory))])
+
+    def run(self, graph: str, **inputs: Any) -> list[Any]:
+        outputs: list[Any] = self.session(graph).run(None, inputs)
+        return outputs
+
+    def _open(self, graph: str) -> InferenceSession:
+        try:
+            return open_session(self._folder / f"{graph}.onnx")
+        except Exception:  # ONNX Runtime's errors share no base class
+            raise self._damaged() from None
+
+    def _load(self, name: str) -> Floats:
+        try:
+            return np.asarray(np.load(self._folder / name, mmap_mode="r"))
+        except (OSError, ValueError, EOFError):
+            raise self._damaged() from None
+
+    def _damaged(self) -> SabartError:
+        return SabartError(
+            f"The prepared model in {self._folder} is damaged. Delete that folder to have it rebuilt."
+        )
+
+
+class OnnxDecoder:
+    def __init__(self, backend: OnnxBackend, memories: Sequence[Memory]) -> None:
+        self._backend = backend
+        self._memory_mask, self._cross = _project(backend, memories)
+        _, heads, _, depth = self._cross[1].shape
+        self._past = [np.zeros((len(memories), heads, 0, depth), np.float32)] * len(self._cross)
+        self._names = [f"{group}{i}" for group in ("past", "cross") for i in range(len(self._cross))]
+
+    def read(self, ids: Sequence[int], scored: slice) -> Floats:
+        """Read the first tokens; the `scored` ones become the hypotheses. Returns their cross-attention."""
+        count, batch = len(ids), len(self._memory_mask)
+        causal = np.triu(np.full((count, count), HIDDEN), 1)
+        attention = self._feed(np.tile(ids, (batch, 1)), np.arange(count), np.tile(causal, (batch, 1, 1)))
+        self._states, self._mask = self._states[:, scored], self._mask[:, scored]
+        return attention
+
+    def advance(self, kept: Sequence[int], parents: Ids, tokens: Ids) -> None:
+        batch, width = tokens.shape
+        if batch < len(self._memory_mask):
+            self._memory_mask = _keep(self._memory_mask, kept)
+            self._past = [_keep(array, kept) for array in self._past]
+            self._cross = [_keep(array, kept) for array in self._cross]
+        ancestors = self._mask[np.array(kept)[:, None], parents]
+        itself = np.broadcast_to(_only_itself(width), (batch, width, width))
+        self._feed(tokens, np.full(width, self._position), np.concatenate([ancestors, itself], 2))
+
+    def likeliest(self, count: int) -> tuple[Floats, Ids]:
+        batch, width, _ = self._states.shape
+        log_probs, tokens, log_totals = self._backend.run(
+            "shortlist",
+            table=self._backend.table,
+            states=self._states.reshape(batch * width, -1),
+            count=np.empty(min(count, len(self._backend.table)), np.float32),
+        )
+        if self._log_totals is None:
+            self._log_totals = log_totals.reshape(batch, width)
+        return log_probs.reshape(batch, width, -1), tokens.reshape(batch, width, -1)
+
+    def score(self, memory: int, hypothesis: int, tokens: Sequence[int]) -> Floats:
+        if self._log_totals is None:
+            self.likeliest(RESCORED)
+        assert self._log_totals is not None
+        logits = self._backend.table[list(tokens)].astype(np.float32) @ self._states[memory, hypothesis]
+        log_probs: Floats = logits - self._log_totals[memory, hypothesis]
+        return log_probs
+
+    def _feed(self, ids: Ids, positions: Ids, mask: Floats) -> Floats:
+        attention: Floats
+        self._states, attention, *self._past = self._backend.run(
+            "decoder",
+            table=self._backend.table,
+            ids=ids,
+            positions=positions,
+            mask=mask[:, None],
+            memory_mask=self._memory_mask,
+            **dict(zip(self._names, self._past + self._cross, strict=True)),
+        )
+        self._mask, self._position = mask, positions[-1] + 1
+        self._log_totals: Floats | None = None
+        return attention
+
+
+def _project(backend: OnnxBackend, memories: Sequence[Memory]) -> tuple[Floats, list[Floats]]:
+    """The padding mask, and each layer's keys and values. A part that memories share is projected once."""
+    length = max(sum(map(len, memory)) for memory in memories)
+    mask = np.full((len(memories), 1, 1, length), HIDDEN)
+    parts = {id(part): part for memory in memories for part in memory}
+    projected = {key: backend.run("cross", memory=part) for key, part in parts.items()}
+    layers, heads, depth, _ = next(iter(projected.values()))[0].shape
+    keys = np.zeros((layers, len(memories), heads, depth, length), np.float32)
+    values = np.zeros((layers, len(memories), heads, length, depth), np.float32)
+    for row, memory in enumerate(memories):
+        start = 0
+        for part in memory:
+            span = slice(start, start + len(part))
+            keys[:, row, :, :, span], values[:, row, :, span] = projected[id(part)]
+            start = span.stop
+        mask[row, ..., :start] = 0
+    return mask, [array for pair in zip(keys, values, strict=True) for array in pair]
+
+
+def _keep(array: Floats, kept: Sequence[int]) -> Floats:
+    """`array[kept]` in place, copying only the rows that move."""
+    moved = [place for place, source in enumerate(kept) if place != source]
+    array[moved] = array[[kept[place] for place in moved]]
+    return array[: len(kept)]
+
+
+@functools.cache
+def _only_itself(width: int) -> Floats:
+    return np.where(np.eye(width, dtype=bool), np.float32(0), HIDDEN)

@@ -1,0 +1,121 @@
+"""The search for one reply. Beam search, greedy search and sampling are all this one loop.
+
+It ranks, ends and stops as the beam search of transformers does. Greedy search is a beam of one.
+Sampling is a beam of one whose next token is drawn. With a required word it is grid beam search
+(Hokamp and Liu, ACL 2017): hypotheses that have the word get a beam of their own, so the word goes
+where it costs least and the sentence is then finished around it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from operator import attrgetter
+from typing import Protocol
+
+import numpy as np
+
+from sabart_chat.core.request import Decoding
+from sabart_chat.decoding.constraints import Constraints, Hypothesis
+
+SAMPLING_CANDIDATES = 50
+MIN_REQUIRING_BEAMS = 4  # narrower, a required word finds no place where it fits
+
+Option = tuple[float, int]
+"""A log-probability and its token."""
+
+
+class NextTokens(Protocol):
+    """The model's view of what may follow each hypothesis of one search."""
+
+    def ranked(self, hypothesis: int) -> Iterable[Option]:
+        """The whole vocabulary, likeliest first, computed only as far as it is read."""
+
+    def score(self, hypothesis: int, tokens: Sequence[int]) -> list[float]: ...
+
+
+class Search:
+    def __init__(self, decoding: Decoding, constraints: Constraints) -> None:
+        self._decoding, self._constraints = decoding, constraints
+        self._random = np.random.default_rng(decoding.seed) if decoding.strategy == "sample" else None
+        self._beams = 1 if decoding.strategy in ("greedy", "sample") else decoding.beams
+        if constraints.required:
+            self._beams = max(self._beams, MIN_REQUIRING_BEAMS)
+        self.width = self._beams * (2 if constraints.required else 1)
+        """The most hypotheses that are ever live."""
+        self.live = [Hypothesis()]
+        """Empty when the search is over."""
+        self.finished: list[Hypothesis] = []
+        """Best first."""
+
+    def advance(self, next_tokens: NextTokens) -> None:
+        candidates = [
+            candidate
+            for place, hypothesis in enumerate(self.live)
+            for candidate in self._extend(hypothesis, place, next_tokens)
+        ]
+        candidates.sort(key=attrgetter("log_prob"), reverse=True)
+        complete, lacking = self._split(candidates)
+        end, beams = self._constraints.end, self._beams
+        self.live = [*islice((c for c in complete if c.tokens[-1] != end), beams)]
+
+        if candidates and len(candidates[0].tokens) == self._decoding.max_tokens:
+            standing = [c for c in complete if self._constraints.may_stand(c.tokens)]
+            self._finish(standing[:beams] or ([] if self.finished else candidates[:1]))
+            self.live = []
+            return
+        self._finish([c for c in complete[:beams] if c.tokens[-1] == end])
+        if len(self.finished) == beams and not self._may_improve():
+            self.live = []
+        else:
+            self.live += lacking[:beams]
+
+    def _extend(self, hypothesis: Hypothesis, place: int, next_tokens: NextTokens) -> list[Hypothesis]:
+        tokens, log_prob, _, owed = hypothesis
+        allowed = self._constraints.allowed_after(tokens)
+        required = self._constraints.required
+        options: list[Option] = []
+        words: list[Sequence[int]] = [owed] if owed else []
+        if not owed:
+            options = self._choose(next_tokens.ranked(place), allowed)
+            if required and not required.occur_in(tokens):
+                words += required.spellings(opening=not tokens)
+        extended = [Hypothesis((*tokens, token), log_prob + gain, place) for gain, token in options]
+        chosen = [[token] for _, token in options]
+        if words := [word for word in words if allowed(word[0]) and word not in chosen]:
+            gains = next_tokens.score(place, [word[0] for word in words])
+            extended += [
+                Hypothesis((*tokens, word[0]), log_prob + gain, place, tuple(word[1:]))
+                for gain, word in zip(gains, words, strict=True)
+            ]
+        return extended
+
+    def _choose(self, ranked: Iterable[Option], allowed: Callable[[int], bool]) -> list[Option]:
+        options = (option for option in ranked if allowed(option[1]))
+        if self._random is None:
+            return list(islice(options, self._beams + 1))  # one more, since one may be the end
+        pool = list(islice(options, SAMPLING_CANDIDATES))
+        chances = np.exp((np.array([gain for gain, _ in pool]) - pool[0][0]) / self._decoding.temperature)
+        nucleus = np.cumsum(chances)
+        nucleus = nucleus[: np.searchsorted(nucleus, self._decoding.top_p * nucleus[-1]) + 1]
+        return [pool[np.searchsorted(nucleus, self._random.random() * nucleus[-1])]]
+
+    def _split(self, candidates: list[Hypothesis]) -> tuple[list[Hypothesis], list[Hypothesis]]:
+        """Those that have the required word, or have begun it, and the rest."""
+        required = self._constraints.required
+        if required is None:
+            return candidates, []
+        complete: list[Hypothesis] = []
+        lacking: list[Hypothesis] = []
+        for candidate in candidates:
+            (complete if candidate.owed or required.occur_in(candidate.tokens) else lacking).append(candidate)
+        return complete, lacking
+
+    def _finish(self, ended: list[Hypothesis]) -> None:
+        if ended:
+            self.finished = sorted(self.finished + ended, key=mean_log_prob, reverse=True)[: self._beams]
+
+    def _may_improve(self) -> bool:
+        return bool(self.live) and mean_log_prob(self.live[0]) > mean_log_prob(self.finished[-1])
+
+
+def mean_log_prob(hypothesis: Hypothesis) -> float:
+    return hypothesis.log_prob / len(hypothesis.tokens)

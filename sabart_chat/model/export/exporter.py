@@ -1,0 +1,128 @@
+"""Exports and quantises each graph of a checkpoint."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from torch import Tensor, nn
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.progress import Progress
+from sabart_chat.core.variants import VARIANTS
+from sabart_chat.model.export import graphs
+from sabart_chat.model.sabart import Sabart
+
+OPSET = 20
+
+
+class Input(NamedTuple):
+    example: Tensor
+    free_axes: Sequence[int] = ()
+
+
+class Part(NamedTuple):
+    module: nn.Module
+    inputs: dict[str, Input | list[Input]]
+    # Blocks of weights have their own scales, and so has each row of activations. Per-tensor int8
+    # would couple the rows of a batch, and overflows on CPUs without VNNI.
+    bits: int | None = None
+    block: int = 128
+
+
+def export(model: Sabart, folder: Path, progress: Progress, label: str) -> None:
+    bart = model.backbone
+    embeddings = bart.get_input_embeddings().weight
+    if not torch.equal(embeddings, bart.lm_head.weight) or bart.final_logits_bias.any():
+        raise SabartError("This BART has an output layer of its own, so it needs --backend torch.")
+    table = embeddings.half()
+    np.save(folder / "table.npy", table.numpy())
+    for name, head in model.heads.items():
+        if VARIANTS[name].focus:
+            np.save(folder / f"{name}.focus.npy", head.get_parameter("focus").numpy())
+    parts = _parts(model, Input(table))
+    for done, (name, part) in enumerate(parts.items()):
+        progress(label, done, len(parts))
+        (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
+    progress(label, len(parts), len(parts))
+
+
+def _parts(model: Sabart, table: Input) -> dict[str, Part]:
+    def example(*shape: int, free: Sequence[int], kind: torch.dtype = torch.float32) -> Input:
+        return Input(torch.zeros(shape, dtype=kind), free)
+
+    bart = model.backbone
+    width, layers = bart.config.d_model, bart.config.decoder_layers
+    heads = bart.config.decoder_attention_heads
+    depth, ids, flags = width // heads, torch.long, torch.bool
+    decoder_inputs: dict[str, Input | list[Input]] = {
+        "table": table,
+        "ids": example(2, 3, free=[0, 1], kind=ids),
+        "positions": example(3, free=[0], kind=ids),
+        "mask": example(2, 1, 3, 8, free=[0, 2, 3]),
+        "memory_mask": example(2, 1, 1, 7, free=[0, 3]),
+        "past": [example(2, heads, 5, depth, free=[0, 2]) for _ in range(2 * layers)],
+        "cross": [
+            example(2, heads, 7, depth, free=[0, 2]) if i % 2 else example(2, heads, depth, 7, free=[0, 3])
+            for i in range(2 * layers)
+        ],
+    }
+    head_inputs: dict[str, Input | list[Input]] = {
+        "words": example(9, width, free=[0]),
+        "nodes": example(1, 3, 5, 4, free=[1, 2], kind=ids),
+        "mentions": example(1, 3, free=[1], kind=ids),
+        "mask": example(1, 3, 5, free=[1, 2], kind=flags),
+        "text": example(7, width, free=[0]),
+    }
+    return {
+        # Small blocks, because the encoder's error moves the attention weights that are shown.
+        "encoder": Part(
+            graphs.Encoder(bart.get_encoder()), {"table": table, "ids": example(7, free=[0], kind=ids)}, 8, 32
+        ),
+        "cross": Part(graphs.Cross(bart.get_decoder()), {"memory": example(7, width, free=[0])}, 8),
+        "decoder": Part(graphs.Decoder(bart.get_decoder()), decoder_inputs, 8),
+        "shortlist": Part(
+            graphs.Shortlist(bart),
+            {"table": table, "states": example(3, width, free=[0]), "count": example(5, free=[0])},
+            4,
+        ),
+        "words": Part(
+            graphs.Words(),
+            {
+                "table": table,
+                "pieces": example(9, 3, free=[0, 1], kind=ids),
+                "mask": example(9, 3, free=[0, 1], kind=flags),
+            },
+        ),
+        **{name: Part(graphs.Head(head), head_inputs) for name, head in model.heads.items()},
+    }
+
+
+def _convert(part: Part) -> Any:
+    def each(field: Any) -> tuple[Any, ...]:
+        return tuple(list(map(field, i)) if isinstance(i, list) else field(i) for i in part.inputs.values())
+
+    names = [
+        name
+        for group, given in part.inputs.items()
+        for name in ([f"{group}{i}" for i in range(len(given))] if isinstance(given, list) else [group])
+    ]
+    with torch.no_grad():
+        program = torch.onnx.export(
+            part.module.eval(),
+            each(lambda given: given.example),
+            dynamic_shapes=each(lambda given: dict.fromkeys(given.free_axes, torch.export.Dim.DYNAMIC)),
+            input_names=names,
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    if part.bits is None:
+        return program.model_proto
+    quantiser = MatMulNBitsQuantizer(
+        program.model_proto, bits=part.bits, block_size=part.block, is_symmetric=True, accuracy_level=4
+    )
+    quantiser.process()
+    return quantiser.model.model

@@ -1,0 +1,102 @@
+"""Both backends against outputs of a plain fp32 implementation of the weights."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sabart_chat import Decoding, Engine, Request, Subgraph, Triple
+
+pytestmark = pytest.mark.xdist_group("torch_backend")
+
+LINES = (Path(__file__).parents[1] / "fixtures/goldens.jsonl").read_text(encoding="utf-8").splitlines()
+GOLDENS = [json.loads(line) for line in LINES]
+CASES = [
+    (
+        Request(
+            tuple(golden["turns"]),
+            variant,
+            decoding=Decoding("plain"),
+            subgraphs=tuple(
+                Subgraph(s["concept"], tuple(Triple(*t) for t in s["triples"])) for s in golden["subgraphs"]
+            ),
+        ),
+        expected,
+    )
+    for golden in GOLDENS
+    for variant, expected in golden["variants"].items()
+]
+REQUESTS = [request for request, _ in CASES]
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return Engine(backend="torch", guard=False)
+
+
+@pytest.fixture(scope="module")
+def exact_replies(exact):
+    return list(exact.replies(REQUESTS))
+
+
+def weight_errors(reply, expected):
+    errors = [abs(s.weight - weight) for s, weight in zip(reply.subgraphs, expected["between"], strict=True)]
+    for subgraph, weights in zip(reply.subgraphs, expected["within"], strict=True):
+        errors += [abs(t.weight - weight) for t, weight in zip(subgraph.triples, weights, strict=False)]
+    if "p_none" in expected:
+        errors.append(abs(reply.no_triple_chance - expected["p_none"]))
+    return errors
+
+
+def test_torch_gives_the_same_replies_and_focus(exact_replies):
+    for reply, (_, expected) in zip(exact_replies, CASES, strict=True):
+        assert reply.text == expected["reply"]
+        assert reply.focus == (expected["focus"] and Triple(*expected["focus"]))
+
+
+def test_torch_gives_the_same_weights(exact_replies):
+    for reply, (_, expected) in zip(exact_replies, CASES, strict=True):
+        if expected.get("between"):
+            assert max(weight_errors(reply, expected)) < 1e-3
+        else:
+            assert all(subgraph.weight is None for subgraph in reply.subgraphs)
+
+
+def test_torch_gives_the_same_token_log_probabilities(exact):
+    scored = exact.log_probs((request, expected["reply"]) for request, expected in CASES)
+    for log_probs, (_, expected) in zip(scored, CASES, strict=True):
+        assert log_probs == pytest.approx(expected["token_log_probs"], abs=1e-2)
+
+
+def test_a_torch_reply_does_not_depend_on_its_batch(exact, exact_replies):
+    for place in (5, 31):
+        assert next(exact.replies([REQUESTS[place]])).text == exact_replies[place].text
+
+
+def test_both_backends_give_the_same_cross_attention(exact, exact_replies, bare_engine):
+    turns, reply = REQUESTS[20].turns, exact_replies[20]
+    slow, fast = exact.explain(turns, reply), bare_engine.explain(turns, reply)
+    assert fast.sources == slow.sources
+    assert np.allclose([w.shares for w in fast.words], [w.shares for w in slow.words], atol=0.01)
+
+
+def test_onnx_weights_stay_near(bare_engine):
+    errors = []
+    for reply, (_, expected) in zip(bare_engine.replies(REQUESTS), CASES, strict=True):
+        assert reply.backend == "onnx"
+        assert reply.focus == (expected["focus"] and Triple(*expected["focus"]))
+        errors += weight_errors(reply, expected) if expected.get("between") else []
+    assert np.mean(errors) < 0.01
+    assert max(errors) < 0.05
+
+
+def test_onnx_log_probabilities_stay_near(bare_engine):
+    scored = bare_engine.log_probs((request, expected["reply"]) for request, expected in CASES)
+    golden = np.concatenate([expected["token_log_probs"] for _, expected in CASES])
+    assert np.abs(np.concatenate(list(scored)) - golden).mean() < 0.03
+
+
+def test_an_onnx_reply_does_not_depend_on_its_batch(bare_engine):
+    together = [reply.text for reply in bare_engine.replies(REQUESTS)]
+    assert [next(bare_engine.replies([request])).text for request in REQUESTS] == together
