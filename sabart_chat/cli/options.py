@@ -30,13 +30,13 @@ def systems_option(*default: str) -> Callable[[Callable[..., Any]], Callable[...
         multiple=True,
         default=default,
         metavar="VARIANT",
-        callback=lambda ctx, param, names: _expand(names),
+        callback=lambda ctx, param, names: expand_systems(names),
         shell_complete=lambda ctx, param, typed: [name for name in VARIANTS if name.startswith(typed)],
         help=f"{', '.join(VARIANTS)} or all; PATH:VARIANT for another checkpoint. Repeatable.",
     )
 
 
-def _expand(names: Sequence[str]) -> list[str]:
+def expand_systems(names: Sequence[str]) -> list[str]:
     from sabart_chat.core.checkpoint import Checkpoint
 
     expanded: list[str] = []

@@ -1,0 +1,36 @@
+"""Answers a batch of plans: the guard reads each post, the model writes, and the guard reads that too."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from threading import Event
+
+from sabart_chat.core.reply import Reply
+from sabart_chat.engine.describe import describe, describe_guarded
+from sabart_chat.engine.guard.guard import Guard
+from sabart_chat.engine.memory import Memories
+from sabart_chat.engine.plan import Plan
+from sabart_chat.engine.runtime import Runtime
+from sabart_chat.engine.writing import write
+
+
+def answer(plans: Sequence[Plan], guard: Guard | None, stop: Event | None) -> list[Reply]:
+    replies: dict[int, Reply] = {}
+    for_model: dict[Runtime, list[int]] = defaultdict(list)
+    for place, plan in enumerate(plans):
+        if guard and (kind := guard.check_posts([plan.turns[-1]])[0]):
+            replies[place] = describe_guarded(plan, kind, guard.answer(kind, plan.turns))
+        else:
+            for_model[plan.runtime].append(place)
+    for runtime, places in for_model.items():
+        memories = Memories(runtime)
+        settled = [memories.settle(plans[place]) for place in places]
+        for place, plan, text in zip(places, settled, write(memories, settled, stop), strict=True):
+            replies[place] = objection(guard, plan, text) or describe(plan, memories.reading(plan), text)
+    return [replies[place] for place in range(len(plans))]
+
+
+def objection(guard: Guard | None, plan: Plan, text: str) -> Reply | None:
+    """The application's reply, if the model's text may not be shown."""
+    if guard and (kind := guard.check_replies([(plan.turns[-1], text)])[0]):
+        return describe_guarded(plan, kind, guard.answer(kind, plan.turns))
+    return None
