@@ -10,13 +10,17 @@ from msgspec import Struct
 from sabart_chat.core.graph import MAX_NEIGHBOURS, Subgraph, Triple
 from sabart_chat.knowledge.index import Concept, Index
 from sabart_chat.knowledge.personal import Edits
-from sabart_chat.knowledge.words import concept_key
+from sabart_chat.knowledge.words import concept_key, key_prefixes
 
 
 class Stats(Struct, frozen=True):
     triples: int
     concepts: int
     relations: int
+
+    def __str__(self) -> str:
+        counts = {"triple": self.triples, "concept": self.concepts, "relation": self.relations}
+        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
 
 
 class EditedGraph:
@@ -30,12 +34,10 @@ class EditedGraph:
             self._own[triple.head].append(triple)
             self._own[triple.tail].append(triple)
         self._own_keys = {concept_key(name): Concept(name, len(own)) for name, own in self._own.items()}
-        self._own_prefixes = {
-            key[:at] for key in self._own_keys for at, char in enumerate(key) if char == " "
-        }
+        self._own_prefixes = key_prefixes(self._own_keys)
         self._superseded = frozenset((*edits.added, *edits.removed))
         self._thinned = {end for triple in edits.removed for end in (triple.head, triple.tail)}
-        self.subgraph = lru_cache(maxsize=1 << 12)(self._subgraph)
+        self.subgraph = lru_cache(maxsize=1 << 14)(self._subgraph)
 
     def is_own(self, concept: str) -> bool:
         return concept in self._own

@@ -2,6 +2,8 @@
 
 from sabart_chat.core.graph import Triple
 
+HARMFUL = "it is on self-harm, slurs or hate"
+
 _WORDS = frozenset({"suicide", "suicidal"})
 
 

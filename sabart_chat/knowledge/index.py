@@ -27,6 +27,7 @@ class Index:
         if file.rows("PRAGMA user_version")[0][0] > FORMAT:
             raise SabartError(f"{file.path} was written by a newer sabart-chat. Upgrade to open it.")
         self.concept_count: int = file.rows("SELECT concepts FROM totals")[0][0]
+        self.stamp = file.stamp
         self.look_up = lru_cache(maxsize=1 << 17)(self._look_up)
 
     def _look_up(self, key: str) -> tuple[Concept | None, bool]:

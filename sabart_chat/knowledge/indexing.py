@@ -1,13 +1,14 @@
 """Builds the index of a graph. SQLite does the sorting, on disk, so memory stays flat at any size."""
 
 from collections.abc import Iterable
+from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 from sabart_chat.core.progress import Progress
-from sabart_chat.knowledge.lexicon import lemmas
 from sabart_chat.knowledge.sealed import drafting
-from sabart_chat.knowledge.stop_words import STOP_WORDS
-from sabart_chat.knowledge.words import concept_key
+from sabart_chat.knowledge.stop_words import COMMON_WORDS
+from sabart_chat.knowledge.words import base_form, concept_key
 
 FORMAT = 1
 
@@ -29,30 +30,26 @@ _SCHEMA = f"""
     CREATE TABLE totals (concepts);
 
     CREATE TEMP TABLE rows (head, relation, tail, weight);
-    CREATE TEMP TABLE spellings (spelling PRIMARY KEY, key) WITHOUT ROWID;
+    CREATE TEMP TABLE spellings (spelling PRIMARY KEY, key, base_form, vague) WITHOUT ROWID;
     CREATE TEMP TABLE renames (spelling PRIMARY KEY, name) WITHOUT ROWID;
     CREATE TEMP TABLE edges (
         concept, neighbour, relation, outgoing, weight, PRIMARY KEY (concept, neighbour, relation, outgoing)
     ) WITHOUT ROWID;
 """
 
-_SPELL = """
-    INSERT INTO spellings SELECT spelling, concept_key(spelling)
-    FROM (SELECT head AS spelling FROM rows UNION ALL SELECT tail FROM rows) GROUP BY spelling
-"""
+_SPELLINGS = "SELECT head FROM rows UNION ALL SELECT tail FROM rows"
 
 # The spellings of one key take the shortest as their name.
 _MERGE = """
     CREATE INDEX temp.by_key ON spellings (key, length(spelling));
     INSERT INTO renames SELECT spelling, name FROM (
         SELECT spelling, (
-            SELECT base_form(spelling) FROM spellings WHERE key = own.key
-            ORDER BY length(spelling), spelling LIMIT 1
+            SELECT base_form FROM spellings WHERE key = own.key ORDER BY length(spelling), spelling LIMIT 1
         ) AS name FROM spellings AS own
     ) WHERE name != spelling;
     UPDATE rows SET head = name FROM renames WHERE spelling = head;
     UPDATE rows SET tail = name FROM renames WHERE spelling = tail;
-    INSERT OR IGNORE INTO spellings SELECT name, key FROM renames JOIN spellings USING (spelling);
+    INSERT OR IGNORE INTO spellings SELECT name, key, name, vague FROM renames JOIN spellings USING (spelling);
 """
 
 _JOIN = """
@@ -77,8 +74,7 @@ _RANK = """
         neighbour, vague,
         (SELECT round(sum(weight), 3) FROM edges WHERE concept = edge.concept AND neighbour = edge.neighbour),
         degree, concept, weight, outgoing = (concept > neighbour), relation, NOT outgoing
-    FROM (SELECT name, degree, is_vague(name) AS vague FROM concepts LIMIT -1)
-    CROSS JOIN edges AS edge ON concept = name
+    FROM concepts CROSS JOIN spellings ON spelling = name CROSS JOIN edges AS edge ON concept = name
     ORDER BY 1, 2, 3 DESC, 4 DESC, 5, 6 DESC, 7, 8
 """
 
@@ -88,25 +84,22 @@ def build_index(path: Path, rows: Iterable[Row], progress: Progress, *, merge: b
 
     With `merge`, the spellings of a concept ("dogs", "dog") become one concept.
     """
+    scripts = [_MERGE, _JOIN, _COUNT, _RANK] if merge else [_JOIN, _COUNT, _RANK]
+    report = partial(progress, "Indexing the triples")
     with drafting(path) as database:
-        for function in (concept_key, base_form, is_vague):
-            database.register_function(function, deterministic=True)
         database.executescript(_SCHEMA)
         database.conn.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", rows)
-        steps = [_SPELL, *([_MERGE] if merge else []), _JOIN, _COUNT, _RANK]
-        for done, step in enumerate(steps):
-            progress("Indexing the triples", done, len(steps))
-            database.executescript(step)
+        report(0, len(scripts) + 1)
+        spellings = database.execute(f"SELECT * FROM ({_SPELLINGS}) GROUP BY 1")
+        database.conn.executemany("INSERT INTO spellings VALUES (?, ?, ?, ?)", starmap(_describe, spellings))
+        for done, script in enumerate(scripts, 1):
+            report(done, len(scripts) + 1)
+            database.executescript(script)
         database.table("concepts").create_index(["degree"])
-        progress("Indexing the triples", len(steps), len(steps))
+        report(len(scripts) + 1, len(scripts) + 1)
         return int(database.table("rows").count_where("head = tail"))
 
 
-def base_form(name: str) -> str:
-    """A single word's lemma, unless it is also a word of its own: "dog" for "dogs", but "clothes"."""
-    return name if name in lemmas(name) or " " in name else lemmas(name)[0]
-
-
-def is_vague(name: str) -> bool:
-    """A neighbour such as "something" ranks last: the weights never saw one."""
-    return STOP_WORDS.issuperset(name.split())
+def _describe(spelling: str) -> tuple[str, str, str, bool]:
+    # A vague neighbour, such as "something", ranks last: the weights never saw one.
+    return spelling, concept_key(spelling), base_form(spelling), COMMON_WORDS.issuperset(spelling.split())

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from sabart_chat.core.paths import cache_dir
 from sabart_chat.knowledge.sealed import SealedFile, drafting
+from sabart_chat.knowledge.stop_words import STOP_WORDS
 
-FORMAT = 1
+FORMAT = 2
 
 _REGULAR_ENDINGS = ("s", "ed", "ing")
 # For words that neither dictionary has. The stem is long, or "gps" would be the plural of "gp".
@@ -50,12 +51,15 @@ def reconcile(
         return [word] if is_name else [word, pick]  # "Maria" is no plural of "mare"
     others = [lemma for allowed in by_part_of_speech.values() for lemma in allowed if lemma != word]
     headword_as = {part for part, allowed in by_part_of_speech.items() if word in allowed}
+    if pick in STOP_WORDS:  # "best" and "saw" say as little as "good" and "see"
+        return [pick, *others, word]
     if not headword_as:  # "singing" is not of "singe", and "fishing" is of "fish"
         return [pick, *others] if pick in others else others
     if not regular and "NOUN" in headword_as and pick in by_part_of_speech["NOUN"]:
         return [word]  # "cola" and "dice" are words of their own before they are odd plurals
     if pick not in others or (word.endswith("ed") and "VERB" in headword_as):  # "greed", "weed"
-        return [word, *others] if regular else [word]
+        singular = [pick] if word == f"{pick}s" else []
+        return [word, *others, *singular] if regular else [word]
     if "NOUN" in headword_as and pick in by_part_of_speech.get("ADJ", ()):
         return [word, pick]  # "stranger" and "lighter" are nouns before they are comparatives
     return [pick, *others, word]

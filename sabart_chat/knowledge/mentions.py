@@ -42,7 +42,7 @@ def find_mentions(text: str, graph: Graph) -> list[Mention]:
 
 def _worth_taking(concept: Concept, tokens: Sequence[Token], graph: Graph) -> bool:
     if len(tokens) == 1:
-        return not is_stop_word(tokens[0].word)
+        return not is_stop_word(tokens[0].word) and not is_stop_word(concept.name)
     if all(
         token.word in STOP_WORDS or (len(token.word) > 1 and is_stop_word(token.word)) for token in tokens
     ):

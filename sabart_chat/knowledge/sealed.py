@@ -26,7 +26,14 @@ def drafting(path: Path) -> Iterator["sqlite_utils.Database"]:
     with explaining_errors(path), closing(sqlite3.connect(path)) as connection:
         database = sqlite_utils.Database(connection, execute_plugins=False)
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        yield database
+        # Python sees Ctrl-C only while it runs, so a long statement must call it now and then.
+        connection.set_progress_handler(lambda: None, 100_000)
+        try:
+            yield database
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            raise
         connection.commit()
 
 
@@ -54,6 +61,14 @@ class SealedFile:
                 self._mend(error)
                 return consume(self._connection.execute(sql, values))
 
+    @property
+    def stamp(self) -> str:
+        """Tells this file from any that replaces it."""
+        return f"{self.path.name}:{self._opened.st_size}:{self._opened.st_mtime_ns}"
+
+    def close(self) -> None:
+        self._connection.close()
+
     def _connect(self) -> None:
         if self._build:
             build_once(self.path, self._build)
@@ -65,7 +80,7 @@ class SealedFile:
     def _mend(self, error: sqlite3.DatabaseError) -> None:
         if not self._build:
             raise SabartError(f"{self.path} is damaged ({error}). Import it again.") from None
-        self._connection.close()
+        self.close()
         with suppress(OSError):
             if os.path.samestat(self._opened, self.path.stat()):  # or another process has mended it
                 self.path.unlink()

@@ -21,9 +21,10 @@ _COMMON = """
 
 # Contractions typed without an apostrophe, less those that are also everyday words ("ill", "shell").
 _CONTRACTED = """
-    aint arent cant couldnt couldve didnt doesnt dont hadnt hasnt havent heres hes hows im isnt itll ive
+    aint arent cant couldnt couldve didnt doesnt dont em hadnt hasnt havent heres hes hows im isnt itll ive
     mustnt shes shouldnt shouldve thats theres theyd theyll theyre theyve wasnt werent weve whats wheres
-    whos wont wouldnt wouldve yall youd youll youre youve
+    whos wont wouldnt wouldve ya yall youd youll youre youve
 """
 
-STOP_WORDS = frozenset((_COMMON + _CONTRACTED).split())
+COMMON_WORDS = frozenset(_COMMON.split())
+STOP_WORDS = COMMON_WORDS.union(_CONTRACTED.split())

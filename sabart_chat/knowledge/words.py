@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ T = TypeVar("T")
 _TOKEN = re.compile(
     r"""(?:https?://|www\.)\S+
       | (?P<word>[^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*
-                 (?:\ ?['’`´]\ ?(?:s|t|m|d|re|ve|ll)\b | ['’][^\W_]+)*) -?
+                 (?:(?:\ n)?\ ?['’`´]\ ?(?:s|t|m|d|re|ve|ll)\b | ['’][^\W_]+)*) -?
       | [^\s_] | \n""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -51,6 +51,11 @@ def concept_key(concept: str) -> str:
     return " ".join([lemmas(word)[0] for word in words])
 
 
+def base_form(concept: str) -> str:
+    """A single word's lemma, unless it is also a word of its own: "dog" for "dogs", but "clothes"."""
+    return concept if " " in concept or concept in lemmas(concept) else lemmas(concept)[0]
+
+
 @lru_cache(maxsize=1 << 16)
 def is_stop_word(word: str) -> bool:
     """Whether a token says too little to be a mention by itself."""
@@ -82,15 +87,26 @@ def matches_at(
             return
 
 
-_cached_key = lru_cache(maxsize=1 << 17)(concept_key)
+def key_prefixes(keys: Iterable[str]) -> set[str]:
+    """The words that longer keys start with: "a" and "a b" for "a b c"."""
+    return {key[:at] for key in keys if " " in key for at, char in enumerate(key) if char == " "}
+
+
+@lru_cache(maxsize=1 << 17)
+def _first_lemma(concept: str) -> str:
+    return concept_key(concept).partition(" ")[0]
 
 
 def find_concepts(text: str, concepts: Collection[str]) -> list[Mention]:
     """Where `text` names any of `concepts`, in any inflection. Of two that overlap, the longer counts."""
-    # Of two concepts with one key, such as "movie" and "movies", the shorter is found.
-    by_key = {_cached_key(concept): concept for concept in sorted(sorted(concepts), key=len, reverse=True)}
-    prefixes = {key[:at] for key in by_key if " " in key for at, char in enumerate(key) if char == " "}
     tokens, found, first = tokenize(text), [], 0
+    present = {lemma for token in tokens for lemma in lemmas(token.word)}
+    possible = sorted(concept for concept in concepts if _first_lemma(concept) in present)
+    if not possible:
+        return []
+    # Of two concepts with one key, such as "movie" and "movies", the shorter is found.
+    by_key = {concept_key(concept): concept for concept in sorted(possible, key=len, reverse=True)}
+    prefixes = key_prefixes(by_key)
     while first < len(tokens):
         last = first
         if matches := list(matches_at(tokens, first, lambda key: (by_key.get(key), key in prefixes))):

@@ -1,0 +1,92 @@
+"""CSV and TSV of head, relation, tail and an optional weight, with or without a header.
+
+Each line is parsed alone, so a stray quotation mark can never swallow the rows after it.
+"""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from sabart_chat.core.delimited import HEADER_SEARCH_LINES, SEPARATORS
+from sabart_chat.knowledge.importing.source import RawRow, Source
+from sabart_chat.knowledge.naming import is_known_relation
+
+_COLUMN_NAMES = (
+    ("head", "h", "subject", "start", "from", "concept1", "entity1", "node1", "arg1", "source"),
+    ("relation", "r", "rel", "predicate", "relationship", "edge", "type", "label"),
+    ("tail", "t", "object", "end", "to", "concept2", "entity2", "node2", "arg2", "target"),
+    ("weight", "score", "confidence", "strength"),
+)
+_DECIMAL_COMMA = re.compile(r"\s*(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*")  # "1,500" could be either
+
+
+class _Layout(NamedTuple):
+    separator: str
+    columns: Sequence[int]
+    """Where the head, relation, tail and weight are. A missing weight lies past the last cell."""
+    width: int
+    header: list[str] | None = None
+    first_row: int = 0
+
+
+def recognises(top: str) -> bool:
+    return True
+
+
+def read(source: Source) -> Iterator[RawRow]:
+    top = source.top.split("\n")
+    layout = _from_header(top) or _from_rows(top)
+    lines = enumerate(chain.from_iterable(source.blocks()), 1)
+    for number, line in islice(lines, layout.first_row, None):
+        cells = _cells(line, layout.separator)
+        if not "".join(cells).strip() or cells == layout.header or line.startswith("# "):
+            continue
+        if "".join(cells[layout.width :]).strip():
+            source.skip(f"it has over {layout.width} cells", number)
+            continue
+        cells += [""] * (layout.width + 1 - len(cells))
+        head, relation, tail, weight = (cells[column] for column in layout.columns)
+        try:
+            yield number, head, relation, tail, _weight(weight)
+        except ValueError:
+            source.skip("its weight is not a plain number", number)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if '"' in line and separator != "\t":
+        try:
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            pass  # the mark is part of the text
+    return line.split(separator)
+
+
+def _weight(cell: str) -> float:
+    cell = cell.strip('" \xa0') or "1"
+    return float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
+
+
+def _from_header(top: list[str]) -> _Layout | None:
+    for number, line in enumerate(top[:HEADER_SEARCH_LINES], 1):
+        for separator in SEPARATORS:
+            cells = _cells(line, separator)
+            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+            columns = [
+                next((names.index(name) for name in choices if name in names), len(cells))
+                for choices in _COLUMN_NAMES
+            ]
+            if max(columns[:3]) < len(cells):
+                return _Layout(separator, columns, len(cells), cells, number)
+    return None
+
+
+def _from_rows(top: list[str]) -> _Layout:
+    """The separator that splits most lines into three cells or more, and the column with the relations."""
+    rows = {mark: [cells for line in top if len(cells := _cells(line, mark)) >= 3] for mark in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda mark: len(rows[mark]))
+    known = [sum(is_known_relation(cells[column]) for cells in rows[separator]) for column in range(3)]
+    relation = next((column for column in (1, 0, 2) if 2 * known[column] > len(rows[separator])), 1)
+    head, tail = sorted({0, 1, 2} - {relation})
+    return _Layout(separator, (head, relation, tail, 3), 4)
