@@ -51,7 +51,10 @@ class Rules(Struct, frozen=True):
         return cls(design.instructions, design.consent, design.criteria, choices, plan.reason_required)
 
     def complete(self, answer: Answer) -> bool:
-        return len(answer.choices) == len(self.criteria) and bool(answer.reason or not self.reason_required)
+        return len(answer.choices) == len(self.criteria) and not self.lacks_only_reason(answer)
+
+    def lacks_only_reason(self, answer: Answer) -> bool:
+        return self.reason_required and not answer.reason and len(answer.choices) == len(self.criteria)
 
 
 class Ballot:

@@ -1,0 +1,1 @@
+"""Voting in the terminal. It loads no model, and is told no system's name."""
