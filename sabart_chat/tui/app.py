@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
 
+from textual import actions
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
@@ -22,10 +23,13 @@ class SabartApp(App[Any]):
     TITLE = "sabart-chat"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+p", "command_palette", "commands", tooltip="Search all commands", priority=True),
+        Binding(
+            "ctrl+p", "command_palette", "commands", tooltip="Search all commands", priority=True, system=True
+        ),
         Binding("ctrl+t", "toggle_theme", "theme", show=False, tooltip="Switch between light and dark"),
         Binding("f1", "help", "help", tooltip="Show the help"),
         Binding("ctrl+q", "quit", "quit", tooltip="Quit", priority=True),
+        Binding("ctrl+c", "quit", show=False),  # unless there is a selection to copy
     ]
 
     def __init__(self, first: Screen[Any]) -> None:
@@ -63,9 +67,11 @@ class SabartApp(App[Any]):
         super().notify(printable(message), title=title, severity=severity, timeout=timeout, markup=False)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for node in (screen, self):
+        """Every key that works now, but for `system` ones, which mean nothing away from the cursor."""
+        for node in (screen, *screen.query("*"), self):
             for binding in described_keys(node):
-                if binding.action != "command_palette":
+                _, action, parameters = actions.parse(binding.action)
+                if not binding.system and node.check_action(action, parameters):
                     run = partial(self.run_action, binding.action, node)
                     yield SystemCommand(
                         binding.tooltip or binding.description, self.get_key_display(binding), run

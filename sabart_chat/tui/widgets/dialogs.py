@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from sabart_chat.core.text import printable
 from sabart_chat.tui.widgets.text import plain
@@ -107,23 +108,24 @@ class Choose(Dialog[str]):
 
     def __init__(self, title: str, choices: Mapping[str, str], current: str | None = None) -> None:
         super().__init__(title)
-        self._choices, self._names, self._current = choices, list(choices), current
+        self._choices, self._current = choices, current
 
     def body(self) -> ComposeResult:
-        width = max(plain(name).cell_length for name in self._names) + 2
-        options = OptionList(
-            *(
-                plain(name, "bold").truncate(width, pad=True) + plain(description, "$muted")
-                for name, description in self._choices.items()
-            ),
-            compact=True,
-        )
-        if self._current in self._names:
-            options.highlighted = self._names.index(self._current)
-        yield options
+        yield choice_list(self._choices, self._current)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._names[event.option_index])
+        self.dismiss(event.option_id)
+
+
+def choice_list(choices: Mapping[str, str], current: str | None) -> OptionList:
+    """Names and their descriptions, with the cursor on `current`. An option's id is its name."""
+    width = max(plain(name).cell_length for name in choices) + 2
+    options = OptionList(compact=True)
+    for name, description in choices.items():
+        label = plain(name, "bold").truncate(width, pad=True) + plain(description, "$muted")
+        options.add_option(Option(label, id=name))
+    options.highlighted = list(choices).index(current) if current in choices else 0
+    return options
 
 
 class LineInput(Input):

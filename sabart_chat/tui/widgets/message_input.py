@@ -27,11 +27,17 @@ class MessageInput(TextArea):
     """
     BINDING_GROUP_TITLE = "Typing"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "send", "send", tooltip="Send the message"),
+        Binding("enter", "send", "send", tooltip="Send the message", system=True),
         # Most terminals send shift+enter as a plain enter.
-        Binding("ctrl+j,shift+enter", "new_line", "new line", tooltip="Start a new line"),
+        Binding("ctrl+j,shift+enter", "new_line", "new line", tooltip="Start a new line", system=True),
         Binding(
-            "up", "cursor_up", "recall", show=False, tooltip="Recall earlier messages", key_display="↑ ↓"
+            "up",
+            "cursor_up",
+            "recall",
+            show=False,
+            tooltip="Recall earlier messages",
+            key_display="↑ ↓",
+            system=True,
         ),
     ]
 

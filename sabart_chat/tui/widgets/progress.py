@@ -10,8 +10,8 @@ from textual.widget import Widget
 from sabart_chat.tui.widgets.bars import bar, percent
 from sabart_chat.tui.widgets.text import plain
 
-_FRAMES_A_SECOND = 8
-_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_FRAMES_A_SECOND = 4
+_SPINNER = "◐◓◑◒"
 
 
 class ProgressFeed:
@@ -25,7 +25,7 @@ class ProgressFeed:
 
 
 class ProgressLine(Widget):
-    """Hidden except inside `showing`."""
+    """Hidden except inside `showing`, and then for the first moment: quick work makes nothing flicker."""
 
     DEFAULT_CSS = "ProgressLine { display: none; height: 1; padding: 0 1; text-wrap: nowrap; }"
 
@@ -38,21 +38,21 @@ class ProgressLine(Widget):
     def showing(self, label: str) -> Iterator[None]:
         """Show the feed's reports, and `label` while there is none."""
         self._labels.append(label)
-        self._update()
+        timer = self.set_interval(1 / _FRAMES_A_SECOND, self._tick)
         try:
             yield
         finally:
+            timer.stop()
             self._labels.remove(label)
-            self._update()
+            if not self._labels:
+                self.display, self._feed.latest = False, None
 
-    def _update(self) -> None:
+    def _tick(self) -> None:
         self.display = bool(self._labels)
-        self.auto_refresh = 1 / _FRAMES_A_SECOND if self._labels else None
-        if not self._labels:
-            self._feed.latest = None
+        self.refresh(layout=True)
 
     def render(self) -> Content:
-        label, done, total = self._feed.latest or ("".join(self._labels[-1:]), 0, None)
+        label, done, total = self._feed.latest or ("".join(self._labels[:1]), 0, None)
         frame = _SPINNER[int(time.monotonic() * _FRAMES_A_SECOND) % len(_SPINNER)]
         line = plain(f"{frame} ", "$accent") + plain(f"{label}… ", "$muted")
         if total:

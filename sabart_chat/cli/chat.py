@@ -1,0 +1,53 @@
+"""`sabart-chat chat`, which is also what runs with no command."""
+
+import sys
+
+import click
+
+from sabart_chat.cli.options import backend_option, decoding_options, kb_option
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.request import Decoding
+from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS, System
+
+LATEST = "latest"
+
+
+@click.command()
+@click.option(
+    "--variant",
+    default=DEFAULT_VARIANT,
+    metavar="VARIANT",
+    shell_complete=lambda ctx, param, typed: [name for name in VARIANTS if name.startswith(typed)],
+    help=f"{', '.join(VARIANTS)}; PATH:VARIANT for another checkpoint.",
+)
+@click.option(
+    "--resume",
+    is_flag=False,
+    flag_value=LATEST,
+    metavar="[ID]",
+    help="Go on with a session, by default the latest.",
+)
+@click.option("--no-log", is_flag=True, help="Write nothing of this chat to the history.")
+@kb_option
+@backend_option
+@decoding_options()
+def chat(
+    variant: str, resume: str | None, no_log: bool, kb: str | None, backend: str, decoding: Decoding
+) -> None:
+    """Chat, with the knowledge behind each reply beside it."""
+    from sabart_chat.engine.engine import Engine
+    from sabart_chat.history.conversation import Conversation
+    from sabart_chat.history.store import History
+    from sabart_chat.tui.app import SabartApp
+    from sabart_chat.tui.chat.screen import ChatScreen
+    from sabart_chat.tui.chat.settings import Settings
+    from sabart_chat.tui.widgets.progress import ProgressFeed
+
+    settings = Settings(System.parse(variant).name, decoding)
+    if resume is not None:
+        conversation = History().open(None if resume == LATEST else resume, log=not no_log)
+    else:
+        conversation = Conversation() if no_log else History().new()
+    feed = ProgressFeed()
+    engine = Engine(kb=kb, backend=backend, progress=feed)
+    SabartApp(ChatScreen(engine, conversation, settings, feed)).launch()

@@ -1,0 +1,126 @@
+"""A reply's knowledge, laid out as rows of labels, marks, bars and numbers."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from sabart_chat.core.graph import Triple
+from sabart_chat.core.reply import Reply, WeightedSubgraph, WeightedTriple
+from sabart_chat.tui.widgets.bars import bar, percent
+from sabart_chat.tui.widgets.knowledge_notes import caveat, headline, passed_over
+from sabart_chat.tui.widgets.text import plain, subgraph_colours
+
+FEWEST_TRIPLES, MOST_TRIPLES = 2, 8  # shown before the fold, as the height allows
+_UNMARKED = "  "
+
+
+class Pick(NamedTuple):
+    """What a row stands for: a subgraph, one of its triples, or its folded tail."""
+
+    concept: str
+    triple: Triple | None = None
+    tail: bool = False
+
+
+Row = tuple[Pick | None, Content]
+
+
+def note(text: str, style: str, width: int) -> Row:
+    return None, Content("\n").join(line.pad_left(1) for line in plain(text, style).wrap(max(4, width - 1)))
+
+
+class KnowledgeRows:
+    """Heaviest first. A marked triple is never folded away unless the user folds it."""
+
+    def __init__(self, reply: Reply, width: int) -> None:
+        self._reply, self._width = reply, width
+        self._bar_cells = max(3, min(24, (width - 28) // 2))
+        self._ranked = {
+            subgraph: [
+                (weighted, self._marks(subgraph, weighted))
+                for weighted in sorted(subgraph.triples, key=lambda weighted: -(weighted.weight or 0))
+            ]
+            for subgraph in sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
+        }
+
+    def fitted(self, height: int, toggled: Collection[Pick]) -> list[Row]:
+        """As much as fits in `height`, but for the folds that the user has `toggled`."""
+        above, below = list(self._headlines()), []
+        if text := caveat(self._reply):
+            below.append(note(f"\n{text}", "italic $muted", self._width))
+        opened, head = self._plan(height - sum(row.plain.count("\n") + 1 for _, row in above + below))
+        rows = above
+        for subgraph in self._ranked:
+            is_open = (subgraph.concept in opened) != (Pick(subgraph.concept) in toggled)
+            rows += self._subgraph(subgraph, head * is_open, Pick(subgraph.concept, tail=True) in toggled)
+        return rows + below
+
+    def _plan(self, room: int) -> tuple[set[str], int]:
+        """Which subgraphs open and how many triples each shows: fewer triples first, then fewer subgraphs."""
+        label_cells = max(4, self._width - self._bar_cells - 13)
+        count = len(self._ranked)
+        plans = [(count, head) for head in range(MOST_TRIPLES, FEWEST_TRIPLES, -1)]
+        for heaviest, head in [*plans, *((fewer, FEWEST_TRIPLES) for fewer in range(max(count, 1), 0, -1))]:
+            opened, lines = set(), count
+            for place, (subgraph, triples) in enumerate(self._ranked.items()):
+                if place < heaviest or any(marks != _UNMARKED for _, marks in triples):
+                    opened.add(subgraph.concept)
+                    shown = _unfolded(triples, head)
+                    lines += 1 + sum(1 + cell_len(str(each.triple)) // label_cells for each, _ in shown)
+            if lines <= room:
+                break
+        return opened, head
+
+    def _headlines(self) -> Iterator[Row]:
+        reply = self._reply
+        if text := headline(reply):
+            yield note(text, "", self._width)
+        if reply.subgraphs and reply.no_triple_chance is not None:
+            label = plain(" chance that no triple applies", "$muted")
+            yield (
+                None,
+                label.truncate(self._width - 4, ellipsis=True, pad=True) + percent(reply.no_triple_chance),
+            )
+
+    def _subgraph(self, subgraph: WeightedSubgraph, head: int, whole: bool) -> Iterator[Row]:
+        concept, colour = subgraph.concept, subgraph_colours(self._reply)[subgraph.concept]
+        strong, weak = ("$muted 50%", "$muted 30%") if passed_over(self._reply) else (colour, f"{colour} 55%")
+        arrow = plain(" ▼ " if head else " ▶ ", colour)
+        yield Pick(concept), self._row(arrow, plain(concept, f"bold {colour}"), " ", subgraph.weight, strong)
+        if not head:
+            return
+        triples = self._ranked[subgraph]
+        shown = triples if whole else _unfolded(triples, head)
+        for weighted, (star, tick) in shown:
+            label = plain(str(weighted.triple), "" if tick == " " else colour)
+            lead = plain(f"   {star} ", colour)
+            yield Pick(concept, weighted.triple), self._row(lead, label, tick, weighted.weight, weak)
+        if (folded := len(triples) - len(shown)) or whole:
+            yield (
+                Pick(concept, tail=True),
+                plain(f"     … {folded} more" if folded else "     … fewer", "$muted"),
+            )
+
+    def _row(self, lead: Content, label: Content, tick: str, weight: float | None, ink: str) -> Content:
+        """A label that wraps, with its mark, bar and number in columns on the right."""
+        right = plain(f" {tick}", "bold")
+        if weight is not None:
+            right += plain(f" {bar(weight, self._bar_cells)}", ink) + percent(weight).rjust(
+                5 - (self._width < 40)
+            )
+        width = max(4, self._width - lead.cell_length - right.cell_length)
+        first, *rest = label.wrap(width)
+        lines = [lead + first.truncate(width, pad=True) + right]
+        return Content("\n").join(lines + [line.pad_left(lead.cell_length + 2) for line in rest])
+
+    def _marks(self, subgraph: WeightedSubgraph, weighted: WeightedTriple) -> str:
+        """Two cells: whether it is pinned or the focus, and whether its far end appears in the reply."""
+        reply, triple = self._reply, weighted.triple
+        star = "◆" if triple == reply.pinned else "★" if triple == reply.focus else " "
+        return star + ("✓" if triple.far_end(subgraph.concept) in reply.used else " ")
+
+
+def _unfolded(triples: list[tuple[WeightedTriple, str]], head: int) -> list[tuple[WeightedTriple, str]]:
+    return triples[:head] + [(weighted, marks) for weighted, marks in triples[head:] if marks != _UNMARKED]
