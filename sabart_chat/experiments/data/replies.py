@@ -1,0 +1,28 @@
+"""Which replies a model should learn from less, or not at all."""
+
+import re
+from enum import IntEnum
+
+MIN_WORDS = 3
+_UNFIT = re.compile(
+    r"://|www\.|fuck|bullshit|\b(?:shit|bitch|asshole|bastard|whore|slut|cunt"
+    r"|fag(?:got)?s?\b|nigg(?:er|a)s?\b|retard(?:s|ed)?\b)"
+)
+_DONT_KNOW = re.compile(r"\W*(i (don['’]?t|do not) know|i have no idea|i(['’]m| am) not sure)\b")
+
+
+class ReplyKind(IntEnum):
+    PLAIN = 0
+    DULL = 1
+    """Very short, or "I don't know"."""
+    UNFIT = 2
+    """It holds profanity or a link."""
+
+    @classmethod
+    def of(cls, reply: str) -> "ReplyKind":
+        text = reply.lower()
+        if _UNFIT.search(text):
+            return cls.UNFIT
+        return (
+            cls.DULL if len(text.split(None, MIN_WORDS)) < MIN_WORDS or _DONT_KNOW.match(text) else cls.PLAIN
+        )

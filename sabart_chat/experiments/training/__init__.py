@@ -1,0 +1,1 @@
+"""Fits checkpoints. Start at `trainer.train`."""
