@@ -1,0 +1,84 @@
+"""From a stored study to its `Report`."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.progress import Progress, silent
+from sabart_chat.studies.design import Design
+from sabart_chat.studies.report import conduct, methods
+from sabart_chat.studies.report.comparisons import compare
+from sabart_chat.studies.report.conclusions import Stage, conclude
+from sabart_chat.studies.report.ranking import rank
+from sabart_chat.studies.report.results import Findings, Report
+from sabart_chat.studies.report.tally import OUTCOMES, Tally
+from sabart_chat.studies.store import Study
+from sabart_chat.studies.votes import Annotator
+
+TASK = "Counting votes"
+
+
+def build_report(study: Study, progress: Progress = silent) -> Report:
+    # Votes come first: whatever they name is then there, even while others vote or import.
+    votes = study.votes()
+    progress(TASK, 1, 4)
+    design, items, annotators = study.design, study.items(), study.annotators()
+    excluded = {annotator.pseudonym for annotator in annotators if annotator.excluded}
+    votes = [vote for vote in votes if vote.annotator not in excluded]
+    progress(TASK, 2, 4)
+    sample = Tally([item for item in items if item.kind in ("compared", "identical")], votes)
+    live = Tally([item for item in items if item.kind == "live"], votes)
+    if design.plan is None and sample.votes.empty and live.votes.empty:
+        raise SabartError(f"{study.name} has no votes to report.")
+    progress(TASK, 3, 4)
+
+    planned, missing = _coverage(sample, design)
+    criteria = [criterion.name for criterion in design.criteria]
+    findings = _findings(sample, criteria, annotators, "interim" if missing else "final", planned is not None)
+    live_criteria = list(live.votes["criterion"].unique())
+    left_out = {
+        **design.left_out,
+        "annotators who failed the screening, with all their votes": len(excluded),
+        "annotators who withdrew, with all their votes": sum(one.withdrawn for one in annotators),
+    }
+    report = Report(
+        **asdict(findings),
+        study=study.name,
+        interim=missing > 0,
+        planned_votes=planned,
+        missing_votes=missing,
+        model_labelled=findings.models > 0,
+        left_out={what: count for what, count in left_out.items() if count},
+        live=_findings(live, live_criteria, annotators, "live", False) if live_criteria else None,
+    )
+    progress(TASK, 4, 4)
+    return replace(report, methods=methods.describe(report, design))
+
+
+def _coverage(sample: Tally, design: Design) -> tuple[int | None, int]:
+    """The votes planned, and those missing. Extra votes on one item make up for none on another."""
+    if design.plan is None:
+        return None, 0
+    each = design.plan.votes_per_item
+    planned = int(sample.items["shown"].sum()) * len(design.criteria) * each
+    return planned, planned - int(sample.verdicts[OUTCOMES].sum(axis=1).clip(upper=each).sum())
+
+
+def _findings(
+    tally: Tally, criteria: Sequence[str], annotators: Sequence[Annotator], stage: Stage, planned: bool
+) -> Findings:
+    voters = conduct.summarise(tally, annotators)
+    model_labelled = any(voter.judge == "model" for voter in voters)
+    judged = [criterion for criterion in criteria if criterion in tally.votes["criterion"].cat.categories]
+    return Findings(
+        comparisons=[
+            conclude(comparison, stage, model_labelled=model_labelled)
+            for comparison in compare(tally, criteria, planned=planned)
+        ],
+        rankings=list(rank(tally, judged)),
+        biases=[conduct.bias(tally, criterion) for criterion in judged],
+        annotators=voters,
+        items=tally.votes["item"].nunique(),
+        votes=len(tally.votes),
+    )
