@@ -1,0 +1,97 @@
+"""`sabart-chat study export` and `import`: votes and items, to and from files."""
+
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from sabart_chat.cli import output
+from sabart_chat.cli.options import EXISTING_FILE, json_option
+from sabart_chat.core.text import printable
+
+FORMATS = {
+    "votes": "the vote table, as CSV",
+    "acute": "ACUTE-Eval pairings",
+    "fastchat": "FastChat battles",
+    "label-studio": "Label Studio tasks",
+    "packet": "one annotator's queue, for voting offline",
+}
+CONFLICTS_SHOWN = 20
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--format",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    default="votes",
+    help="; ".join(f"{name}: {summary}" for name, summary in FORMATS.items()) + ".",
+)
+@click.option(
+    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
+)
+@click.option("--criterion", metavar="NAME", help="Only the votes on this criterion.")
+@click.option("--live", is_flag=True, help="The votes of blind chats, in place of the study's own.")
+@click.option("--annotator", metavar="NAME", help="Whose packet to write. A new name takes a free queue.")
+def export(
+    name: str, format: str, out: Path | None, criterion: str | None, live: bool, annotator: str | None
+) -> None:
+    """Write the votes under pseudonyms, or the items for voting elsewhere."""
+    from sabart_chat.studies.exchange.exporting import WRITERS, save
+    from sabart_chat.studies.exchange.selection import Selection
+    from sabart_chat.studies.packets import export_packet
+    from sabart_chat.studies.store import Study
+
+    if (format == "packet") != (annotator is not None):
+        raise click.UsageError("--format packet and --annotator go together.")
+    study = Study.open(name)
+    if annotator is not None:
+        # The study's name may name the systems, so the file's name leaves it out.
+        out = out or Path(re.sub(r"\W+", "-", f"packet {annotator.strip()}") + ".html")
+        export_packet(study, annotator, out)
+    else:
+        text = WRITERS[format](Selection(study, criterion, live))
+        if not out:
+            # As bytes, so that no platform changes the line endings.
+            return sys.stdout.buffer.writelines(
+                map(str.encode, map(printable, text) if sys.stdout.isatty() else text)
+            )
+        save(text, out)
+    return output.say(f"Wrote {out}.")
+
+
+@click.command("import")
+@click.argument("name")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--model-labelled", is_flag=True, help="A model cast these votes; reports will say so.")
+@json_option
+def import_(name: str, file: Path, model_labelled: bool, as_json: bool) -> None:
+    """Add the votes in a file, creating the study if there is none.
+
+    FILE is a vote table (CSV or TSV), JSON Lines of items with their votes, Label Studio's JSON export,
+    or the votes file saved from a packet. Nothing is overwritten: a conflict is listed and left out.
+    """
+    from sabart_chat.studies.exchange.importing import import_file
+    from sabart_chat.studies.report.wording import counted
+
+    with output.progress_bar() as progress:
+        imported = import_file(name, file, model_labelled=model_labelled, progress=progress)
+    merged = imported.merged
+    if as_json:
+        output.show_json(imported)
+    else:
+        output.say(f"Added {counted(merged.added, 'vote')} to {'the new study ' * imported.created}{name}.")
+        for count, what in (
+            (merged.known, "Already there"),
+            (merged.repeats, "Repeat votes, left out since an annotator's first vote on an item counts"),
+            (merged.withdrawn, "Left out, since their annotator has withdrawn"),
+            (imported.split_ids, "Item ids with several texts in one pair, each text kept as an item"),
+        ):
+            if count:
+                output.say(f"{what}: {count:,}.")
+        for conflict in merged.conflicts[:CONFLICTS_SHOWN]:
+            output.say(f"Conflict: {conflict}")
+    if merged.conflicts:
+        rest = " --json lists them all." if len(merged.conflicts) > CONFLICTS_SHOWN and not as_json else ""
+        raise click.ClickException(f"Left out {counted(len(merged.conflicts), 'vote')} in conflict.{rest}")

@@ -1,0 +1,1 @@
+"""Votes and items in the formats of spreadsheets and of other evaluation tools."""
