@@ -1,7 +1,6 @@
 """What a study asks, of which systems, and by what rules. It is fixed before the first vote."""
 
-from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,19 +11,6 @@ from sabart_chat.studies.votes import Judge
 
 MAX_ITEMS = 10_000
 MAX_ANNOTATORS = 500
-MAX_CRITERIA = 6
-
-INSTRUCTIONS = """\
-You will read short conversations, each with two possible next replies, A and B. Answer every question \
-about them by your own first judgement, and work alone.
-
-The order of the replies is drawn at random, so A and B are not the same writers from one item to the \
-next. You can skip an item, go back to change an answer, and stop and carry on later."""
-
-CONSENT = """\
-Taking part is voluntary. Some replies are written by machines and may be wrong or unpleasant. Your \
-choices, your reasons and the time you take are stored, and may be published under a pseudonym. You can \
-stop at any time, and have your answers erased by asking the person who invited you."""
 
 Origin = Literal["variant", "control", "file", "reference", "imported"]
 
@@ -39,21 +25,6 @@ PAPER_CRITERIA = (
     Criterion("appropriateness", "Which reply fits the conversation better?"),
     Criterion("informativeness", "Which reply gives more information?"),
 )
-
-
-def parse_criteria(texts: Sequence[str]) -> tuple[Criterion, ...]:
-    """Read each `NAME=QUESTION`, or `NAME` for the usual wording. With none, the paper's two."""
-    usual = {criterion.name: criterion.question for criterion in PAPER_CRITERIA}
-    criteria = {}
-    for text in texts:
-        name, _, question = (part.strip() for part in text.partition("="))
-        name = name.lower()
-        if not name or name in criteria:
-            raise SabartError(f"The criterion {text!r} needs a name of its own, as in NAME=QUESTION.")
-        criteria[name] = Criterion(name, question or usual.get(name, f"Which reply is better in {name}?"))
-    if len(criteria) > MAX_CRITERIA:
-        raise SabartError(f"A study can ask at most {MAX_CRITERIA} criteria.")
-    return tuple(criteria.values()) or PAPER_CRITERIA
 
 
 class StudySystem(Struct, frozen=True):
@@ -101,11 +72,33 @@ class Plan(Struct, frozen=True, kw_only=True):
     """Who fills the queues, unless their votes file says that it is a model."""
     seed: int = 0
 
+    @classmethod
+    def with_defaults(
+        cls,
+        *,
+        annotators: int,
+        screening: int,
+        votes_per_item: int | None,
+        screening_misses: int | None,
+        **settings: Any,
+    ) -> "Plan":
+        """Fills in the two settings whose defaults follow from others."""
+        return cls(
+            annotators=annotators,
+            screening=screening,
+            votes_per_item=min(annotators, cls().votes_per_item)
+            if votes_per_item is None
+            else votes_per_item,
+            screening_misses=screening // 4 if screening_misses is None else screening_misses,
+            **settings,
+        )
+
     def __post_init__(self) -> None:
         for holds, rule in (
             (1 <= self.items <= MAX_ITEMS, f"Items for each pair must be from 1 to {MAX_ITEMS:,}"),
             (1 <= self.annotators <= MAX_ANNOTATORS, f"Annotators must be from 1 to {MAX_ANNOTATORS}"),
             (1 <= self.votes_per_item <= self.annotators, "Votes per item must be from 1 to the annotators"),
+            (self.screening >= 0, "Screening items cannot be fewer than 0"),
             (0 <= self.screening_misses < max(self.screening, 1), "Allow fewer misses than screening items"),
         ):
             if not holds:

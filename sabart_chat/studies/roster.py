@@ -20,7 +20,7 @@ class Roster:
     """Finds annotators by name, in any letter case, or by pseudonym."""
 
     def __init__(self, study: Study) -> None:
-        self.annotators = study.annotators()
+        self.annotators, self._study = study.annotators(), study.name
         self._known = {key: one for one in self.annotators for key in (_key(one.name), one.pseudonym)}
 
     @property
@@ -36,6 +36,11 @@ class Roster:
 
     def find(self, name: str) -> Annotator | None:
         return self._known.get(_key(name)) or self._known.get(_tombstone(name))
+
+    def require(self, name: str) -> Annotator:
+        if (annotator := self.find(name)) is None:
+            raise SabartError(f"{self._study} has no annotator named {name!r}. `study show` lists them.")
+        return annotator
 
     def enrol(self, connection: sqlite3.Connection, name: str, judge: Judge) -> Annotator:
         """The annotator of that name, who is added if new. A pseudonym stays one, so exports round-trip."""
@@ -91,9 +96,7 @@ def seat_guests(study: Study) -> list[Annotator]:
 def withdraw(study: Study, name: str) -> int:
     """Erase an annotator's name, votes, reasons and live chats, and free their queue. Counts the votes."""
     with study.database.transaction() as connection:
-        annotator = Roster(study).find(name)
-        if annotator is None:
-            raise SabartError(f"{study.name} has no annotator named {name!r}.")
+        annotator = Roster(study).require(name)
         if annotator.withdrawn:
             return 0
         erased = connection.execute(

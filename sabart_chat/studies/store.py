@@ -28,7 +28,7 @@ class Study:
     @classmethod
     def open(cls, name: str) -> "Study":
         if not cls.exists(name):
-            raise SabartError(f"There is no study named {name!r}. `sabart-chat study list` shows them all.")
+            raise _no_such(name)
         return cls(name)
 
     @classmethod
@@ -113,6 +113,17 @@ def study_names() -> list[str]:
     return sorted(path.stem for path in _folder().glob(f"*{SUFFIX}"))
 
 
+def require_study(name: str) -> None:
+    """Unlike `Study.open`, it accepts a damaged file."""
+    if not study_path(name).exists():
+        raise _no_such(name)
+
+
+def delete_study(name: str) -> None:
+    for ending in ("", "-wal", "-shm", ".lock"):
+        Path(f"{study_path(name)}{ending}").unlink(missing_ok=True)
+
+
 def name_taken(name: str) -> SabartError:
     return SabartError(f"A study named {name!r} exists, and its design is fixed. Choose another name.")
 
@@ -131,6 +142,10 @@ def as_json(value: Design | Item) -> str:
 def _insert_design(connection: sqlite3.Connection, design: Design) -> bool:
     sql = "INSERT INTO design (json) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM design)"
     return connection.execute(sql, (as_json(design),)).rowcount == 1
+
+
+def _no_such(name: str) -> SabartError:
+    return SabartError(f"There is no study named {name!r}. `sabart-chat study list` shows them all.")
 
 
 def _folder() -> Path:

@@ -2,7 +2,23 @@
 
 import click
 
+from sabart_chat.cli.study import create, exchange, manage, prompts, report, vote
 
-@click.group()
+
+@click.group(
+    commands=[
+        create.create,
+        prompts.prompts,
+        vote.vote,
+        vote.serve,
+        report.report,
+        exchange.export,
+        exchange.import_,
+        manage.list_,
+        manage.show,
+        manage.withdraw,
+        manage.delete,
+    ]
+)
 def study() -> None:
     """Have people judge pairs of replies, blind, and report the result."""

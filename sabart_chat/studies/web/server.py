@@ -3,6 +3,7 @@
 import logging
 import socket
 from collections.abc import Callable
+from ipaddress import ip_address
 
 import flask
 import msgspec
@@ -44,6 +45,7 @@ class VotingServer:
             max_request_body_size=MAX_REQUEST_BYTES,
         )
         self.run: Callable[[], None] = server.run
+        self.local = ip_address(listener.getsockname()[0]).is_loopback
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         self.address = f"http://{name}:{listener.getsockname()[1]}"
 
