@@ -60,7 +60,8 @@ def show(history: "History", id: str, as_json: bool) -> None:
 
     session, conversation = history.session(id), history.open(id)
     if as_json:
-        return output.show_json(record(session, conversation.turns))
+        output.show_json(record(session, conversation.turns))
+        return
     from sabart_chat.tui.sessions.transcript import transcript_view
 
     output.show(transcript_view(session, transcript(conversation.turns, conversation.unanswered)))
@@ -87,7 +88,8 @@ def export(history: "History", ids: tuple[str, ...], format: str | None, out: Pa
     if out:
         with output.progress_bar() as progress:
             exports.export(history, chosen, out, format, progress)
-        return output.say(f"Wrote {_count(len(chosen))} to {out}.")
+        output.say(f"Wrote {_count(len(chosen))} to {out}.")
+        return
     for session in chosen:
         conversation = history.open(session.id)
         if format == "jsonl":
@@ -123,11 +125,13 @@ def _list(
     from sabart_chat.history.store import local_time
 
     if as_json:
-        return output.show_json(find(limit or None))
+        output.show_json(find(limit or None))
+        return
     limit = SHOWN if limit is None else limit
     found = find(limit + 1 if limit else None)
     if not found:
-        return output.say(nothing)
+        output.say(nothing)
+        return
     columns = ["ID", "Last used", "Turns", "Title", "Match"][: 5 if found[0].match else 4]
     rows = [
         [str(session.id), local_time(session.updated), str(session.turns), session.title]

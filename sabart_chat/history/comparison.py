@@ -44,8 +44,8 @@ def lineup(turn: Turn, systems: Sequence[str]) -> dict[str, int | None]:
 
 
 def draw_pair(
-    replies: Sequence[Reply], same: Callable[[str, str], bool], draw: random.Random
+    replies: Sequence[Reply], votable: Callable[[Reply, Reply], bool], draw: random.Random
 ) -> tuple[Reply, Reply]:
-    """Two replies in a random order, which differ if any two do."""
+    """Two replies in a random order, which are worth a vote if any two are."""
     pairs = list(permutations(replies, 2))
-    return draw.choice([(a, b) for a, b in pairs if not same(a.text, b.text)] or pairs)
+    return draw.choice([pair for pair in pairs if votable(*pair)] or pairs)

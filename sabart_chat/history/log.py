@@ -86,7 +86,8 @@ class Log(Database):
         with self.transaction() as connection:
             for session in sessions:
                 connection.execute(
-                    "DELETE FROM search WHERE rowid IN (SELECT id FROM turns WHERE session = :id UNION SELECT -:id)",
+                    """DELETE FROM search
+                       WHERE rowid IN (SELECT id FROM turns WHERE session = :id UNION SELECT -:id)""",
                     {"id": session},
                 )
                 connection.execute("DELETE FROM sessions WHERE id = ?", (session,))

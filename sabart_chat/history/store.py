@@ -23,8 +23,8 @@ MAX_NAME_CHARACTERS = 200
 
 _SESSIONS = """
     SELECT id, name, started, updated,
-        coalesce((SELECT post FROM turns WHERE session = sessions.id AND position = 0), unanswered) AS opening,
-        coalesce((SELECT max(position) + 1 FROM turns WHERE session = sessions.id), 0) AS turns
+        coalesce((SELECT post FROM turns WHERE session = sessions.id AND position = 0), unanswered),
+        coalesce((SELECT max(position) + 1 FROM turns WHERE session = sessions.id), 0)
     FROM sessions"""
 
 
@@ -85,8 +85,8 @@ class History:
         return (self.open(id) for id in sorted(session.id for session in self.sessions()))
 
     def session(self, session: int | str | None = None) -> Session:
-        """One session, by default the latest."""
-        if session is None:
+        """One session, by its id. None and "latest" mean the one used last."""
+        if session in (None, "latest"):
             found, problem = self.sessions(limit=1), "There is no session yet. Start one with `sabart-chat`."
         else:
             id = str(session).encode(errors="replace").decode()

@@ -1,45 +1,34 @@
 """What the named and the blind comparison share: one history, one input, and a choice among columns."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static
 
-from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Decoding, Steering
 from sabart_chat.core.variants import VARIANTS
-from sabart_chat.engine.engine import Engine
+from sabart_chat.engine.engine import DEFAULT_DECODING, UNSTEERED, Engine
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.tui.background import in_background, reporting_errors
 from sabart_chat.tui.compare.columns import Columns
 from sabart_chat.tui.compare.detail import DetailScreen
+from sabart_chat.tui.compare.shared_history import SharedHistory
 from sabart_chat.tui.explain.screen import ExplainScreen
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.message_input import MessageInput
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
 
-HISTORY_TURNS = 8
-
 
 class SideBySide(Screen[str]):
     """A subclass logs each round's replies in `take`, and says which to show through `present`."""
 
     SUBJECT: ClassVar[str]
-    DEFAULT_CSS = """
-    SideBySide {
-        #history { height: auto; max-height: 15%; padding: 0 1; margin-bottom: 1; }
-        #earlier { color: $muted; text-wrap: nowrap; text-overflow: ellipsis; }
-    }
-    """
     AUTO_FOCUS = "MessageInput"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "step(1)", "choose", tooltip="Choose the next reply to go on from", priority=True),
@@ -55,8 +44,8 @@ class SideBySide(Screen[str]):
         conversation: Conversation,
         systems: Sequence[str] = tuple(VARIANTS),
         *,
-        decoding: Decoding = Decoding(),
-        steering: Steering = Steering(),
+        decoding: Decoding = DEFAULT_DECODING,
+        steering: Steering = UNSTEERED,
         draft: str = "",
         feed: ProgressFeed | None = None,
     ) -> None:
@@ -65,6 +54,7 @@ class SideBySide(Screen[str]):
         self.decoding, self.steering = decoding, steering
         self._feed = feed or ProgressFeed()
         self._draft = draft or conversation.unanswered
+        self.history = SharedHistory()
         self.columns = Columns()
         self.input = MessageInput("Say something to every system", conversation.earlier_posts())
         self.progress = ProgressLine(self._feed)
@@ -78,9 +68,7 @@ class SideBySide(Screen[str]):
 
     def compose(self) -> ComposeResult:
         yield TitleBar(self.SUBJECT, "" if self.conversation.logged else "not logged")
-        with VerticalScroll(id="history", can_focus=False):
-            yield Static(id="earlier")
-            yield Static(id="post")
+        yield self.history
         yield self.columns
         yield self.progress
         yield self.input
@@ -105,7 +93,7 @@ class SideBySide(Screen[str]):
         """Show some answers of a turn, its chosen one among them."""
         self.position, self.shown, self._labels = position, list(answers), labels
         self._cursor = self.shown.index(self.conversation.turns[position].chosen)
-        self.show_history(self.conversation.context(position))
+        self.history.show(self.conversation.context(position))
         self._draw()
 
     def present_texts(self, texts: Sequence[tuple[str, str]], style: str = "") -> None:
@@ -113,19 +101,6 @@ class SideBySide(Screen[str]):
         self.columns.show_texts(texts, style)
         self.input.border_title = self.input.border_subtitle = ""
         self.refresh_bindings()
-
-    def show_history(self, utterances: Sequence[str]) -> None:
-        """The conversation that all columns share: a line for each earlier message, and the post in full."""
-        lines = [
-            plain("bot  " if index % 2 else "you  ", "$muted") + plain(" ".join(text.split()))
-            for index, text in list(enumerate(utterances))[-2 * HISTORY_TURNS :]
-        ]
-        post = [lines.pop().stylize("bold", 5)] if len(utterances) % 2 else []
-        for id, shown in (("#earlier", lines), ("#post", post)):
-            part = self.query_one(id, Static)
-            part.update(Content("\n").join(shown))
-            part.display = bool(shown)
-        self.query_one("#history").anchor()
 
     async def compare(
         self, turns: Sequence[str], systems: Sequence[str], steering: Steering, decoding: Decoding
@@ -201,14 +176,14 @@ class SideBySide(Screen[str]):
 
     @work
     async def _load(self) -> None:
-        """Load every system while the first message is typed. A failure shows when it is sent."""
-        with self.progress.showing("Loading"), suppress(SabartError):
-            await in_background(lambda _: [self.engine.load(system) for system in self.systems])
+        """Load every system while the first message is typed."""
+        with self.progress.showing("Loading"), reporting_errors(self):
+            await in_background(lambda _: list(map(self.engine.load, self.systems)))
 
     @work(exclusive=True, group="compare")
     async def _ask(self, post: str) -> None:
         turns = [*self.conversation.utterances(), post]
-        self.show_history(turns)
+        self.history.show(turns)
         try:
             with reporting_errors(self):
                 self.conversation.send(post)

@@ -14,7 +14,8 @@ from sabart_chat.tui.widgets.text import plain, reply_text, subgraph_colours
 Block = list[Content]
 """Lines that fit the column. Blocks of a kind start on the same row in every column."""
 
-BARS_FROM_CELLS = 30
+TRIPLE_CELLS = 33  # what most triples and their number need
+SHORTEST_BAR, LONGEST_BAR = 5, 16
 # Which subgraph, by rank, gets each further row that fits. The first two rows are always shown.
 GROWTH = (0, 0, 1, 2, 1, 0, 2, 3, 3, 0, 1, 2, 4, 4, 0, 1, 3, 5, 5, 0, 1, 2, 6, 6, 7, 7)
 
@@ -86,25 +87,33 @@ def _remark(reply: Reply) -> str:
 def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Block]:
     colour = subgraph_colours(reply)[subgraph.concept]
     ink = "$muted" if passed_over(reply) else colour
-    rows = [_weighed(Content(), plain(subgraph.concept, f"bold {colour}"), subgraph.weight, ink, width)]
+    cells = min(width - TRIPLE_CELLS, LONGEST_BAR)
+    # A concept is short, so it has room for a bar where its triples have none.
+    weight = _weight(subgraph.weight, ink, max(cells, min(width - 18, SHORTEST_BAR)))
+    rows = [_row(Content(), plain(subgraph.concept, f"bold {colour}"), weight, width)]
     ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
     for each in ranked[: GROWTH.count(0) - 1]:
         lead = plain("★ " if each.triple == reply.focus else "· ", colour)
-        rows.append(_weighed(lead, plain(str(each.triple)), each.weight, f"{ink} 55%", width))
+        rows.append(_row(lead, plain(str(each.triple)), _weight(each.weight, f"{ink} 55%", cells), width))
     return rows
 
 
-def _weighed(lead: Content, label: Content, weight: float | None, ink: str, width: int) -> Block:
-    """The weight ends the label's last line, or takes a line of its own where that is full."""
-    lines = _hanging(lead, label, width)
+def _weight(weight: float | None, ink: str, cells: int) -> Content:
     if weight is None:
-        return lines
-    right = plain(percent(weight), "$muted")
-    if width >= BARS_FROM_CELLS:
-        right = plain(f" {bar(weight, min(width - 26, 16))}", ink) + right
-    right = right if right.plain.startswith(" ") else right.pad_left(1)
-    last = lines.pop() if lines[-1].cell_length + right.cell_length <= width else Content()
-    return [*lines, last.truncate(width - right.cell_length, pad=True) + right]
+        return Content()
+    if cells < SHORTEST_BAR:
+        return plain(f" {percent(weight).strip()}", "$muted")
+    return plain(f" {bar(weight, cells)}", ink) + plain(percent(weight), "$muted")
+
+
+def _row(lead: Content, label: Content, right: Content, width: int) -> Block:
+    """`right` ends the last line. The label keeps clear of it, unless that would cost a line."""
+    clear = _hanging(lead, label, width - right.cell_length)
+    full = _hanging(lead, label, width)
+    if full[-1].cell_length + right.cell_length > width:
+        full.append(Content())
+    *above, last = min(clear, full, key=len)
+    return [*above, last.truncate(width - right.cell_length, pad=True) + right]
 
 
 def _hanging(lead: Content, text: Content, width: int) -> Block:

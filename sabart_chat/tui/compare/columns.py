@@ -70,8 +70,9 @@ class Columns(VerticalScroll, can_focus=False):
         self._draw()
 
     def on_click(self, event: events.Click) -> None:
-        if isinstance(event.widget, Static):
-            self.post_message(self.Clicked(self._cells.index(event.widget), event.chain > 1))
+        for index, cell in enumerate(self._cells[: self._count]):
+            if cell.region.contains_point(event.screen_offset):
+                self.post_message(self.Clicked(index, event.chain > 1))
 
     def _set(self, count: int, current: int | None, lay_out: Layout) -> None:
         self._count, self._current, self._lay_out = count, current, lay_out

@@ -51,8 +51,9 @@ triples. Neither attention nor a word that appears is proof of use.
 
     def idle(self) -> None:
         if self.conversation.turns:
-            return self._show_turn(len(self.conversation.turns) - 1)
-        self.show_history([])
+            self._show_turn(len(self.conversation.turns) - 1)
+            return
+        self.history.show([])
         self.present_texts([(name, System.parse(name).variant.summary) for name in self.systems], "$muted")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -70,7 +71,7 @@ triples. Neither attention nor a word that appears is proof of use.
 
     @work
     async def action_systems(self) -> None:
-        hint = f"Two to five of {', '.join(VARIANTS)}, or PATH:VARIANT for another checkpoint's, with commas between."
+        hint = f"Two to five of {', '.join(VARIANTS)} or PATH:VARIANT, with commas between."
         if names := await self.app.push_screen_wait(Prompt("Systems", ", ".join(self.systems), hint)):
             with reporting_errors(self):
                 self.systems = check_systems(filter(str.strip, names.split(",")))

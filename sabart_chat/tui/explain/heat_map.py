@@ -59,9 +59,11 @@ class HeatMap:
     def _heat(self) -> list[Row]:
         """The knowledge, then the conversation's most attended words in their order, then its others."""
         sources = self._explanation.sources
-        words = sorted(self._find("word"), key=lambda source: -max(self._shares([source]), default=0))
-        # The last row is worth folding only if it stands for several words.
-        shown = len(words) if len(words) <= WORD_ROWS + 1 else WORD_ROWS
+        peaks = {source: max(self._shares([source]), default=0) for source in self._find("word")}
+        words = sorted(peaks, key=lambda source: -peaks[source])
+        shown = min(WORD_ROWS, sum(peak >= THRESHOLDS[0] for peak in peaks.values()))
+        if shown == len(words) - 1:  # one word is not worth folding
+            shown += 1
         rows = [(kind, self._shares(found)) for kind in ("graph", "focus") if (found := self._find(kind))]
         rows += [
             (f"“{printable(sources[i].label).strip()}”", self._shares([i])) for i in sorted(words[:shown])

@@ -20,7 +20,7 @@ def pseudo_graph_view(reply: Reply) -> RenderableType:
         return Text(headline(reply) or "")
     weighted = reply.subgraphs[0].weight is not None
     subgraphs = sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
-    width = min(max(Text(subgraph.concept).cell_len for subgraph in subgraphs), CONCEPT_CELLS)
+    width = min(max(Text(printable(subgraph.concept)).cell_len for subgraph in subgraphs), CONCEPT_CELLS)
     branches = [(subgraph.weight, _subgraph(reply, subgraph, width)) for subgraph in subgraphs]
     lines = _fan(Text("(root)" if weighted else "(mean)", "bold"), branches)
     for line in lines:

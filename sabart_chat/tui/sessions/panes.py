@@ -92,11 +92,13 @@ class Preview(VerticalScroll):
     async def show(self, session: Session | None) -> None:
         self.border_subtitle = ""
         if session is None:
-            return self._text.update()
+            self._text.update()
+            return
         try:
             conversation = await in_background(lambda _: self._history.open(session.id))
         except SabartError as error:
-            return self._text.update(plain(str(error), "$error"))
+            self._text.update(plain(str(error), "$error"))
+            return
         total = len(conversation.turns)
         start = (session.match and session.match.turn) or 0
         end = min(start + PREVIEW_TURNS, total)

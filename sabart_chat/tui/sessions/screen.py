@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Input, OptionList
+from textual.widgets import OptionList
 
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.export import export
@@ -104,7 +104,8 @@ and the start of a word is enough.
     def action_back(self) -> None:
         if self._search.value or self._search.has_focus:
             self._search.clear()
-            return self.action_leave_search()
+            self.action_leave_search()
+            return
         replacement = None
         with reporting_errors(self):
             if self._current and self._current.id and not self._history.has(self._current.id):
@@ -131,8 +132,9 @@ and the start of a word is enough.
             path = Path(name).expanduser().absolute()
             exists = path.exists()
         except (OSError, RuntimeError) as error:  # too long a name, or ~ for an unknown user
-            return self.notify(f"Cannot write {name}: {error}", severity="error")
-        if not exists or await self.app.push_screen_wait(Confirm(f"{path} exists. Replace it?", "Replace")):
+            self.notify(f"Cannot write {name}: {error}", severity="error")
+            return
+        if not exists or await self._confirmed(f"{path} exists. Replace it?", "Replace"):
             with reporting_errors(self):
                 await in_background(lambda _: export(self._history, [session], path))
                 self.notify(f"Wrote {path}")
@@ -140,12 +142,13 @@ and the start of a word is enough.
     @work
     async def action_delete(self) -> None:
         session = self._list.session
-        if session and await self.app.push_screen_wait(
-            Confirm(f"Erase “{session.title}” for good?", "Delete")
-        ):
+        if session and await self._confirmed(f"Erase “{session.title}” for good?", "Delete"):
             with reporting_errors(self), self._progress.showing("Erasing"):
                 await in_background(lambda _: self._history.delete(session.id))
             self._find()
+
+    async def _confirmed(self, question: str, yes: str) -> bool | None:
+        return await self.app.push_screen_wait(Confirm(question, yes))
 
     @work(exclusive=True, group="find")
     async def _find(self, start: int | None = None) -> None:
