@@ -1,4 +1,4 @@
-"""Scores plain files: line n of each answers the same post, and a blank line is an empty reply."""
+"""Scores files: line n of each answers the same post, and a blank line is an empty reply."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -6,15 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import read_lines
 from sabart_chat.core.progress import Progress, silent
+from sabart_chat.core.reply_files import ReplyRow, read_reply_rows
 from sabart_chat.experiments.metrics.results import Results
 from sabart_chat.experiments.metrics.sample import Sample, Texts
 from sabart_chat.experiments.metrics.scoring import Resampling
 
 MAX_LINES = 500_000
 MAX_CHARACTERS = 30_000_000
-STRUCTURED = {".json", ".jsonl", ".csv", ".tsv"}
 
 
 def score_files(
@@ -25,7 +24,7 @@ def score_files(
 ) -> Results:
     files = name_files(replies)
     resampling = resampling.among(list(files))
-    texts = {path: Texts(read_replies(path)) for path in (*references, *replies)}
+    texts = {path: Texts([row.reply for row in read_replies(path)]) for path in (*references, *replies)}
     count = len(texts[references[0]].lines)
     for path, text in texts.items():
         if len(text.lines) != count:
@@ -36,20 +35,18 @@ def score_files(
     return Results.measure(title, samples, resampling, progress=progress)
 
 
-def read_replies(path: Path) -> list[str]:
-    if not STRUCTURED.isdisjoint(map(str.lower, path.suffixes)):
-        raise SabartError(f"{path} would be scored with its syntax. Save it as .txt, with one reply a line.")
-    lines, characters = [], 0
-    for line in read_lines(path):
-        lines.append(line.strip())
-        characters += len(line)
-        if len(lines) > MAX_LINES or characters > MAX_CHARACTERS:
+def read_replies(path: Path) -> list[ReplyRow]:
+    rows, characters = [], 0
+    for row in read_reply_rows(path):
+        rows.append(row)
+        characters += len(row.reply)
+        if len(rows) > MAX_LINES or characters > MAX_CHARACTERS:
             raise SabartError(
                 f"{path} is over the limit: {MAX_LINES:,} lines, {MAX_CHARACTERS:,} characters."
             )
-    if not lines:
+    if not rows:
         raise SabartError(f"{path} is empty.")
-    return lines
+    return rows
 
 
 def miscount(path: Path, lines: int, expected: str) -> SabartError:
