@@ -10,7 +10,7 @@ from msgspec import Struct
 from sabart_chat.core.graph import MAX_NEIGHBOURS, Subgraph, Triple
 from sabart_chat.knowledge.index import Concept, Index
 from sabart_chat.knowledge.personal import Edits
-from sabart_chat.knowledge.words import concept_key, key_prefixes
+from sabart_chat.knowledge.words import ConceptSet
 
 
 class Stats(Struct, frozen=True):
@@ -33,8 +33,7 @@ class EditedGraph:
         for triple in edits.added:
             self._own[triple.head].append(triple)
             self._own[triple.tail].append(triple)
-        self._own_keys = {concept_key(name): Concept(name, len(own)) for name, own in self._own.items()}
-        self._own_prefixes = key_prefixes(self._own_keys)
+        self._own_concepts = ConceptSet(self._own)
         self._superseded = frozenset((*edits.added, *edits.removed))
         self._thinned = {end for triple in edits.removed for end in (triple.head, triple.tail)}
         self.subgraph = lru_cache(maxsize=1 << 14)(self._subgraph)
@@ -46,7 +45,10 @@ class EditedGraph:
         found, continues = self._index.look_up(key)
         if found and found.name in self._thinned and not self.has(found.name):
             found = None
-        return self._own_keys.get(key, found), continues or key in self._own_prefixes
+        own, own_continues = self._own_concepts.look_up(key)
+        if own and not found:
+            found = Concept(own, len(self._own[own]))
+        return found, continues or own_continues
 
     def has(self, concept: str) -> bool:
         return bool(self.subgraph(concept).triples)

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 from sabart_chat.core.progress import Progress
 from sabart_chat.knowledge.sealed import drafting
 from sabart_chat.knowledge.stop_words import COMMON_WORDS
-from sabart_chat.knowledge.words import base_form, concept_key
+from sabart_chat.knowledge.words import base_form, concept_keys
 
 FORMAT = 1
 
@@ -30,7 +31,8 @@ _SCHEMA = f"""
     CREATE TABLE totals (concepts);
 
     CREATE TEMP TABLE rows (head, relation, tail, weight);
-    CREATE TEMP TABLE spellings (spelling PRIMARY KEY, key, base_form, vague) WITHOUT ROWID;
+    CREATE TEMP TABLE unwanted (spelling PRIMARY KEY) WITHOUT ROWID;
+    CREATE TEMP TABLE spellings (spelling PRIMARY KEY, exact, loose, base_form, vague) WITHOUT ROWID;
     CREATE TEMP TABLE renames (spelling PRIMARY KEY, name) WITHOUT ROWID;
     CREATE TEMP TABLE edges (
         concept, neighbour, relation, outgoing, weight, PRIMARY KEY (concept, neighbour, relation, outgoing)
@@ -39,17 +41,19 @@ _SCHEMA = f"""
 
 _SPELLINGS = "SELECT head FROM rows UNION ALL SELECT tail FROM rows"
 
-# The spellings of one key take the shortest as their name.
+# The spellings of one exact key take the shortest as their name.
 _MERGE = """
-    CREATE INDEX temp.by_key ON spellings (key, length(spelling));
+    CREATE INDEX temp.by_key ON spellings (exact, length(spelling));
     INSERT INTO renames SELECT spelling, name FROM (
         SELECT spelling, (
-            SELECT base_form FROM spellings WHERE key = own.key ORDER BY length(spelling), spelling LIMIT 1
+            SELECT base_form FROM spellings WHERE exact = own.exact
+            ORDER BY length(spelling), spelling LIMIT 1
         ) AS name FROM spellings AS own
     ) WHERE name != spelling;
     UPDATE rows SET head = name FROM renames WHERE spelling = head;
     UPDATE rows SET tail = name FROM renames WHERE spelling = tail;
-    INSERT OR IGNORE INTO spellings SELECT name, key, name, vague FROM renames JOIN spellings USING (spelling);
+    INSERT OR IGNORE INTO spellings SELECT name, exact, loose, name, vague
+    FROM renames JOIN spellings USING (spelling);
 """
 
 _JOIN = """
@@ -63,9 +67,15 @@ _COUNT = """
     INSERT INTO concepts SELECT concept, count(DISTINCT neighbour), count(*) FROM edges GROUP BY concept;
     INSERT INTO relations SELECT relation, count(*) FROM edges WHERE outgoing GROUP BY relation;
     INSERT INTO totals SELECT count(*) FROM concepts;
-    INSERT OR IGNORE INTO keys SELECT key, name, degree FROM concepts JOIN spellings ON spelling = name
-    ORDER BY key, name != key, degree DESC, name;
 """
+
+# Spellings that were not merged get only loose keys, so that "traveling" in a post means "travel".
+_KEY = """
+    INSERT OR IGNORE INTO keys SELECT {kind}, name, degree FROM concepts JOIN spellings ON spelling = name
+    WHERE {where} ORDER BY {kind}, name != {kind}, degree DESC, name;
+"""
+_LOOSE_KEYS = _KEY.format(kind="loose", where="true")
+_ALL_KEYS = _KEY.format(kind="exact", where="true") + _KEY.format(kind="loose", where="loose != exact")
 
 # Each edge is read from its neighbour's side, where that neighbour's degree is at hand.
 # Between two triples of equal weight, `later` puts the one with the earlier head first.
@@ -79,27 +89,40 @@ _RANK = """
 """
 
 
-def build_index(path: Path, rows: Iterable[Row], progress: Progress, *, merge: bool) -> int:
-    """Write the index, and return how many rows joined a concept to itself and were left out.
+class Dropped(NamedTuple):
+    """How many rows are not in the index, repeats aside."""
 
-    With `merge`, the spellings of a concept ("dogs", "dog") become one concept.
+    unwanted: int
+    self_loops: int
+
+
+def build_index(
+    path: Path, rows: Iterable[Row], progress: Progress, *, merge: bool, unwanted: Iterable[str] = ()
+) -> Dropped:
+    """With `merge`, the spellings of a concept ("dogs", "dog") become one concept.
+
+    `unwanted` names concepts to leave out. It is read after `rows`, so it may depend on them.
     """
-    scripts = [_MERGE, _JOIN, _COUNT, _RANK] if merge else [_JOIN, _COUNT, _RANK]
+    scripts = [_MERGE, _JOIN, _COUNT, _ALL_KEYS, _RANK] if merge else [_JOIN, _COUNT, _LOOSE_KEYS, _RANK]
     report = partial(progress, "Indexing the triples")
     with drafting(path) as database:
         database.executescript(_SCHEMA)
         database.conn.executemany("INSERT INTO rows VALUES (?, ?, ?, ?)", rows)
         report(0, len(scripts) + 1)
+        database.conn.executemany("INSERT OR IGNORE INTO unwanted VALUES (?)", zip(unwanted))
+        removed = database.execute("DELETE FROM rows WHERE head IN unwanted OR tail IN unwanted").rowcount
         spellings = database.execute(f"SELECT * FROM ({_SPELLINGS}) GROUP BY 1")
-        database.conn.executemany("INSERT INTO spellings VALUES (?, ?, ?, ?)", starmap(_describe, spellings))
+        database.conn.executemany(
+            "INSERT INTO spellings VALUES (?, ?, ?, ?, ?)", starmap(_describe, spellings)
+        )
         for done, script in enumerate(scripts, 1):
             report(done, len(scripts) + 1)
             database.executescript(script)
         database.table("concepts").create_index(["degree"])
         report(len(scripts) + 1, len(scripts) + 1)
-        return int(database.table("rows").count_where("head = tail"))
+        return Dropped(removed, database.table("rows").count_where("head = tail"))
 
 
-def _describe(spelling: str) -> tuple[str, str, str, bool]:
+def _describe(spelling: str) -> tuple[str, str, str, str, bool]:
     # A vague neighbour, such as "something", ranks last: the weights never saw one.
-    return spelling, concept_key(spelling), base_form(spelling), COMMON_WORDS.issuperset(spelling.split())
+    return spelling, *concept_keys(spelling), base_form(spelling), COMMON_WORDS.issuperset(spelling.split())

@@ -14,7 +14,7 @@ from sabart_chat.core.paths import cache_dir
 from sabart_chat.knowledge.sealed import SealedFile, drafting
 from sabart_chat.knowledge.stop_words import STOP_WORDS
 
-FORMAT = 2
+FORMAT = 1
 
 _REGULAR_ENDINGS = ("s", "ed", "ing")
 # For words that neither dictionary has. The stem is long, or "gps" would be the plural of "gp".
@@ -35,9 +35,12 @@ def forms(word: str) -> set[str]:
     """Every word that is a form of `word` or of its likeliest lemma."""
     lemma = lemmas(word)[0]
     listed = _lexicon().rows("SELECT word FROM lemmas WHERE lemma = ?", (lemma,))
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(x|z|ss|sh|ch)$", r"\1e", lemma)) + "s"
-    candidates = {lemma, plural, *(form for (form,) in listed)}
+    candidates = {lemma, regular_plural(lemma), *(form for (form,) in listed)}
     return {word} | {form for form in candidates if lemma in lemmas(form)}
+
+
+def regular_plural(word: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(x|z|ss|sh|ch)$", r"\1e", word)) + "s"
 
 
 def reconcile(
@@ -45,22 +48,21 @@ def reconcile(
 ) -> list[str]:
     """The lemmas of `word`, from simplemma's `pick` and all that lemminflect allows."""
     regular = word.endswith(_REGULAR_ENDINGS)
+    if len(word) <= 2:  # abbreviations: "ai" is no form of "be"
+        return [word]
     if not by_part_of_speech:
         if regular:
             return [pick, word]
         return [word] if is_name else [word, pick]  # "Maria" is no plural of "mare"
     others = [lemma for allowed in by_part_of_speech.values() for lemma in allowed if lemma != word]
     headword_as = {part for part, allowed in by_part_of_speech.items() if word in allowed}
-    if pick in STOP_WORDS:  # "best" and "saw" say as little as "good" and "see"
-        return [pick, *others, word]
     if not headword_as:  # "singing" is not of "singe", and "fishing" is of "fish"
         return [pick, *others] if pick in others else others
-    if not regular and "NOUN" in headword_as and pick in by_part_of_speech["NOUN"]:
-        return [word]  # "cola" and "dice" are words of their own before they are odd plurals
     if pick not in others or (word.endswith("ed") and "VERB" in headword_as):  # "greed", "weed"
-        singular = [pick] if word == f"{pick}s" else []
-        return [word, *others, *singular] if regular else [word]
-    if "NOUN" in headword_as and pick in by_part_of_speech.get("ADJ", ()):
+        return [word, *others, *([pick] if word == f"{pick}s" else [])]
+    if "NOUN" in headword_as and not regular and pick in by_part_of_speech["NOUN"]:
+        return [word]  # "cola" and "dice" are words of their own, not odd plurals
+    if "NOUN" in headword_as and pick in by_part_of_speech.get("ADJ", ()) and pick not in STOP_WORDS:
         return [word, pick]  # "stranger" and "lighter" are nouns before they are comparatives
     return [pick, *others, word]
 
@@ -70,14 +72,18 @@ def _entries() -> Iterator[tuple[str, int, str]]:
     from simplemma.strategies import DefaultDictionaryFactory
 
     picks = dict(DefaultDictionaryFactory().get_dictionary("en"))
+    found = {}
     for word in sorted({entry.lower() for entry in picks if entry.isalpha()}):
         name = word.capitalize()
         if word in picks:
-            found = reconcile(word, picks[word].lower(), getAllLemmas(word), is_name=name in picks)
+            found[word] = reconcile(word, picks[word].lower(), getAllLemmas(word), is_name=name in picks)
         else:  # known only with capitals, like "Mondays" and "Wales"
-            found = [picks.get(name, word).lower()]
-        if found != [word] or _PLURAL.fullmatch(word):
-            yield from ((word, rank, lemma) for rank, lemma in enumerate(dict.fromkeys(found)))
+            found[word] = [picks.get(name, word).lower()]
+    for word, direct in found.items():
+        if direct != [word] or _PLURAL.fullmatch(word):
+            # "paintings" is of "painting", which in turn is of "paint".
+            chained = dict.fromkeys([*direct, *(found.get(lemma, [lemma])[0] for lemma in direct)])
+            yield from ((word, rank, lemma) for rank, lemma in enumerate(chained))
 
 
 def _build(path: Path) -> None:

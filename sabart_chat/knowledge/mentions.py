@@ -5,6 +5,7 @@ from typing import Protocol
 
 from sabart_chat.core.graph import Mention, Subgraph
 from sabart_chat.knowledge.index import Concept
+from sabart_chat.knowledge.lexicon import lemmas
 from sabart_chat.knowledge.stop_words import STOP_WORDS
 from sabart_chat.knowledge.words import Token, is_stop_word, matches_at, tokenize
 
@@ -42,7 +43,8 @@ def find_mentions(text: str, graph: Graph) -> list[Mention]:
 
 def _worth_taking(concept: Concept, tokens: Sequence[Token], graph: Graph) -> bool:
     if len(tokens) == 1:
-        return not is_stop_word(tokens[0].word) and not is_stop_word(concept.name)
+        word = tokens[0].word  # "saws" names a saw, but "finding" does not name "found"
+        return not is_stop_word(word) and (concept.name in lemmas(word) or not is_stop_word(concept.name))
     if all(
         token.word in STOP_WORDS or (len(token.word) > 1 and is_stop_word(token.word)) for token in tokens
     ):

@@ -44,11 +44,24 @@ def _fold(word: str) -> str:
     return _ACCENTS.sub("", plain).removesuffix("'s")
 
 
-def concept_key(concept: str) -> str:
-    """What all spellings of a concept share: "Hot_Dogs" and "hot-dog" both give "hot dog"."""
+class Keys(NamedTuple):
+    """What a concept is looked up by. "Hot_Dogs" and "hot-dog" have the same keys."""
+
+    exact: str
+    """Lemmas, but for words that have a meaning of their own: "broken bone" for "broken bones"."""
+    loose: str
+    """Lemmas only: "break bone"."""
+
+
+def concept_keys(concept: str) -> Keys:
     plain = concept.isascii() and concept.replace(" ", "").isalnum()  # most are, and skip the tokenizer
-    words = concept.lower().split() if plain else [token.word for token in tokenize(concept)]
-    return " ".join([lemmas(word)[0] for word in words])
+    exact, loose = [], []
+    for word in concept.lower().split() if plain else [token.word for token in tokenize(concept)]:
+        found = lemmas(word)
+        lemma = word if word in found and found[0] in STOP_WORDS else found[0]  # a saw is no "see"
+        exact.append(word if word in found and not word.endswith("s") else lemma)
+        loose.append(lemma)
+    return Keys(" ".join(exact), " ".join(loose))
 
 
 def base_form(concept: str) -> str:
@@ -64,6 +77,11 @@ def is_stop_word(word: str) -> bool:
     return lemmas(word)[0] in STOP_WORDS
 
 
+@lru_cache(maxsize=1 << 16)
+def _readings(word: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((word, *lemmas(word))))
+
+
 def matches_at(
     tokens: Sequence[Token], first: int, look_up: Callable[[str], tuple[T | None, bool]]
 ) -> Iterator[tuple[T, int]]:
@@ -73,7 +91,7 @@ def matches_at(
     """
     prefixes = [""]
     for last in range(first, len(tokens)):
-        keys = [prefix + lemma for prefix in prefixes for lemma in lemmas(tokens[last].word)]
+        keys = [prefix + reading for prefix in prefixes for reading in _readings(tokens[last].word)]
         best, prefixes = None, []
         for key in keys:
             found, continues = look_up(key)
@@ -87,29 +105,32 @@ def matches_at(
             return
 
 
-def key_prefixes(keys: Iterable[str]) -> set[str]:
-    """The words that longer keys start with: "a" and "a b" for "a b c"."""
-    return {key[:at] for key in keys if " " in key for at, char in enumerate(key) if char == " "}
+class ConceptSet:
+    """A few concepts in memory, to be looked up by key as an index's are."""
+
+    def __init__(self, concepts: Iterable[str]) -> None:
+        # An exact key beats a loose one. Of "movie" and "movies", which share theirs, the shorter wins.
+        keyed = [(concept_keys(name), name) for name in sorted(sorted(concepts), key=len, reverse=True)]
+        self._by_key = {keys.loose: name for keys, name in keyed} | {keys.exact: name for keys, name in keyed}
+        self._prefixes = {key[:at] for key in self._by_key for at, char in enumerate(key) if char == " "}
+
+    def look_up(self, key: str) -> tuple[str | None, bool]:
+        return self._by_key.get(key), key in self._prefixes
 
 
 @lru_cache(maxsize=1 << 17)
 def _first_lemma(concept: str) -> str:
-    return concept_key(concept).partition(" ")[0]
+    return concept_keys(concept).loose.partition(" ")[0]
 
 
 def find_concepts(text: str, concepts: Collection[str]) -> list[Mention]:
     """Where `text` names any of `concepts`, in any inflection. Of two that overlap, the longer counts."""
     tokens, found, first = tokenize(text), [], 0
-    present = {lemma for token in tokens for lemma in lemmas(token.word)}
-    possible = sorted(concept for concept in concepts if _first_lemma(concept) in present)
-    if not possible:
-        return []
-    # Of two concepts with one key, such as "movie" and "movies", the shorter is found.
-    by_key = {concept_key(concept): concept for concept in sorted(possible, key=len, reverse=True)}
-    prefixes = key_prefixes(by_key)
+    present = {reading for token in tokens for reading in _readings(token.word)}
+    possible = ConceptSet([concept for concept in concepts if _first_lemma(concept) in present])
     while first < len(tokens):
         last = first
-        if matches := list(matches_at(tokens, first, lambda key: (by_key.get(key), key in prefixes))):
+        if matches := list(matches_at(tokens, first, possible.look_up)):
             concept, last = matches[-1]
             found.append(Mention(concept, tokens[first].start, tokens[last].end))
         first = last + 1

@@ -16,7 +16,7 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.knowledge import catalog
 from sabart_chat.knowledge.edited import EditedGraph, Stats
-from sabart_chat.knowledge.harm import HARMFUL, is_harmful
+from sabart_chat.knowledge.harm import HARMFUL, is_harmful, labels_a_slur
 from sabart_chat.knowledge.importing import ccm, conceptnet, table
 from sabart_chat.knowledge.importing.source import RawRow, Skipped, Source
 from sabart_chat.knowledge.index import Index
@@ -24,6 +24,7 @@ from sabart_chat.knowledge.indexing import Row, build_index
 from sabart_chat.knowledge.naming import SELF_LOOP, clean, fault
 from sabart_chat.knowledge.personal import Edits
 from sabart_chat.knowledge.sealed import SealedFile
+from sabart_chat.knowledge.words import concept_keys
 
 READERS = (conceptnet, ccm, table)
 """The first that recognises a file reads it."""
@@ -54,11 +55,13 @@ def import_file(
     with _alone_with(target), replacing(target) as draft:
         draft.touch(mode=0o600)
         # Only English has lemmas here, so only its spellings can be told to be one concept.
-        loops = build_index(draft, rows, progress, merge=source.language == "en" and not keep_spellings)
+        merge = source.language == "en" and not keep_spellings
+        dropped = build_index(draft, rows, progress, merge=merge, unwanted=rows.slurs(progress))
         with closing(SealedFile(draft)) as file:
             stats = EditedGraph(Index(file), Edits()).stats()
-        source.skip(SELF_LOOP, None, loops)
-        source.skip("it repeats another row", None, rows.kept - loops - stats.triples)
+        source.skip(HARMFUL, None, dropped.unwanted)
+        source.skip(SELF_LOOP, None, dropped.self_loops)
+        source.skip("it repeats another row", None, rows.kept - sum(dropped) - stats.triples)
         skipped = sorted(source.skipped.values(), key=lambda entry: -entry.rows)
         if not stats.triples:
             cause = f"{skipped[0].rows:,} rows were skipped because {skipped[0].reason}" if skipped else ""
@@ -71,6 +74,7 @@ class _Sifted:
 
     def __init__(self, rows: Iterable[RawRow], source: Source, keep_harmful: bool) -> None:
         self.kept = 0
+        self._labelled: set[str] = set()
         self._rows, self._source, self._keep_harmful = rows, source, keep_harmful
 
     def __iter__(self) -> Iterator[Row]:
@@ -82,9 +86,17 @@ class _Sifted:
                 self._source.skip("its weight is not a number above zero", line)
             elif not self._keep_harmful and is_harmful(triple):
                 self._source.skip(HARMFUL, line)
+                if labels_a_slur(triple):
+                    self._labelled.add(triple.head)
             else:
                 self.kept += 1
                 yield triple.head, triple.relation, triple.tail, weight
+
+    def slurs(self, progress: Progress) -> Iterator[str]:
+        """What the rows so far labelled a slur, less everyday words that are one in a rare sense."""
+        if self._labelled:
+            everyday = catalog.open_index(catalog.BUILT_IN, progress)
+            yield from (name for name in self._labelled if not everyday.look_up(concept_keys(name).loose)[0])
 
 
 def _new_name(path: Path) -> str:
