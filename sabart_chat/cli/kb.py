@@ -135,10 +135,11 @@ def search(words: Sequence[str], limit: int, kb: str | None, as_json: bool) -> N
 @kb_option
 def browse(words: Sequence[str], kb: str | None) -> None:
     """Browse and edit the graph on screen."""
-    from sabart_chat.tui.graph_browser.screen import browse
+    from sabart_chat.tui.app import SabartApp
+    from sabart_chat.tui.graph_browser.screen import GraphBrowser
 
     opened = _open(kb)
-    browse(opened, opened.require(" ".join(words)) if words else None)
+    SabartApp(GraphBrowser(opened, opened.require(" ".join(words)) if words else None)).launch()
 
 
 @kb.command()

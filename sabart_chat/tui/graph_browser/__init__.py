@@ -1,0 +1,1 @@
+"""The screen that searches, browses and edits a knowledge base."""
