@@ -1,11 +1,8 @@
 """`sabart-chat chat`, which is also what runs with no command."""
 
-import sys
-
 import click
 
 from sabart_chat.cli.options import backend_option, decoding_options, kb_option
-from sabart_chat.core.errors import SabartError
 from sabart_chat.core.request import Decoding
 from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS, System
 
@@ -35,19 +32,23 @@ def chat(
     variant: str, resume: str | None, no_log: bool, kb: str | None, backend: str, decoding: Decoding
 ) -> None:
     """Chat, with the knowledge behind each reply beside it."""
+    from sabart_chat.core.checkpoint import Checkpoint
     from sabart_chat.engine.engine import Engine
-    from sabart_chat.history.conversation import Conversation
     from sabart_chat.history.store import History
+    from sabart_chat.knowledge import catalog
     from sabart_chat.tui.app import SabartApp
     from sabart_chat.tui.chat.screen import ChatScreen
     from sabart_chat.tui.chat.settings import Settings
     from sabart_chat.tui.widgets.progress import ProgressFeed
 
-    settings = Settings(System.parse(variant).name, decoding)
+    # A mistyped name is refused here in one line, before the screen opens.
+    system = System.parse(variant)
+    Checkpoint.open(system.checkpoint)
+    kb = kb and catalog.existing(kb)
     if resume is not None:
         conversation = History().open(None if resume == LATEST else resume, log=not no_log)
     else:
-        conversation = Conversation() if no_log else History().new()
+        conversation = History().new(log=not no_log)
     feed = ProgressFeed()
     engine = Engine(kb=kb, backend=backend, progress=feed)
-    SabartApp(ChatScreen(engine, conversation, settings, feed)).launch()
+    SabartApp(ChatScreen(engine, conversation, Settings(system.name, decoding), feed)).launch()

@@ -1,6 +1,7 @@
 """The shell that every terminal interface starts from: themes, help, the palette and quitting."""
 
 import os
+import sys
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -11,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
 from textual.screen import ModalScreen, Screen
 
+from sabart_chat.core.errors import SabartError
 from sabart_chat.core.text import printable
 from sabart_chat.tui.background import still_working
 from sabart_chat.tui.themes import DARK, LIGHT, THEMES, chosen_theme, remember_theme
@@ -22,6 +24,7 @@ class SabartApp(App[Any]):
 
     TITLE = "sabart-chat"
     CSS_PATH = "app.tcss"
+    BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "ctrl+p", "command_palette", "commands", tooltip="Search all commands", priority=True, system=True
@@ -42,6 +45,8 @@ class SabartApp(App[Any]):
 
     def launch(self) -> Any:
         """Run until the user quits, and return the first screen's result."""
+        if not sys.stdin.isatty():
+            raise SabartError("This command needs a terminal. `sabart-chat --help` lists those for scripts.")
         result = self.run()
         if still_working():
             # A download or native code cannot be interrupted, and may crash if Python shuts down
@@ -72,10 +77,8 @@ class SabartApp(App[Any]):
             for binding in described_keys(node):
                 _, action, parameters = actions.parse(binding.action)
                 if not binding.system and node.check_action(action, parameters):
-                    run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(
-                        binding.tooltip or binding.description, self.get_key_display(binding), run
-                    )
+                    title = f"{binding.tooltip or binding.description}  ({self.get_key_display(binding)})"
+                    yield SystemCommand(title, "", partial(self.run_action, binding.action, node))
 
     def get_key_display(self, binding: Binding) -> str:
         return super().get_key_display(binding).replace("⏎", "enter")

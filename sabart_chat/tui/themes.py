@@ -54,7 +54,7 @@ def _theme(
 DARK = _theme(
     "dark",
     text="#dfe2ea",
-    muted="#9198ab",
+    muted="#9da4b6",
     faint="#3c4254",
     background="#14161d",
     surface="#1d2029",
@@ -75,7 +75,7 @@ LIGHT = _theme(
     cursor="#dbe4fa",
     accent="#2c55c7",
     signals="#1f7334 #875c00 #b92828",
-    subgraphs="#a34f00 #006c87 #ad2483 #357012 #6740cf #b8301f #726400 #00705a",
+    subgraphs="#9c4a00 #006c87 #ad2483 #357012 #6740cf #b8301f #726400 #00705a",
 )
 THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
 SUBGRAPH_COLOURS = 8

@@ -35,8 +35,7 @@ class User:
 
     @property
     def strips(self):
-        update = self.screen._compositor.render_strips()
-        return list(update)
+        return self.screen._compositor.render_strips()
 
     @property
     def lines(self):

@@ -1,5 +1,6 @@
 """The chat screen: its keys, its settings and the way to the other screens."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from sabart_chat.core.request import Decoding
+from sabart_chat.core.request import Decoding, Steering
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.engine.engine import Engine
 from sabart_chat.history.conversation import Conversation
@@ -21,17 +22,8 @@ from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import Choose
 from sabart_chat.tui.widgets.progress import ProgressFeed
 
-_SPARE_KEYS = (
-    "f6",
-    "f5",
-    "f4",
-    "l",
-    "a",
-    "d",
-    "f3",
-    "ctrl+j",
-    "ctrl+n",
-)  # the first to leave a narrow key bar
+# The first to leave a key bar that is too narrow.
+_SPARE_KEYS = ("ctrl+s", "f5", "f4", "l", "a", "d", "f3", "ctrl+j", "ctrl+n")
 
 
 class ChatScreen(Screen[None]):
@@ -56,7 +48,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
         Binding("f3", "explain", "explain", tooltip="Explain the selected reply: did the knowledge matter?"),
         Binding("f4", "browse", "graph", tooltip="Browse and edit the knowledge graph"),
         Binding("f5", "variant", "variant", tooltip="Switch variant"),
-        Binding("f6", "settings", "settings", tooltip="Change the decoding settings", priority=True),
+        Binding("ctrl+s", "settings", "settings", tooltip="Change the decoding settings"),
         Binding("ctrl+up,alt+up", "select(-1)", show=False, tooltip="Select the reply before"),
         Binding("ctrl+down,alt+down", "select(1)", show=False, tooltip="Select the reply after"),
         Binding("pageup", "page(-1)", show=False, tooltip="Scroll back", priority=True, system=True),
@@ -91,6 +83,10 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
             self._knowledge = await in_background(lambda _: self._engine.knowledge)
             self._draw_title()
             await in_background(lambda _: self._engine.load(self.talk.settings.system))
+
+    def on_message_input_submitted(self) -> None:
+        if not self._knowledge:  # the first attempt may have failed
+            self._load()
 
     def _draw_title(self) -> None:
         settings = self.talk.settings
@@ -145,7 +141,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
 
     def action_new(self) -> None:
         with self.talk.showing_problems():
-            self.talk.open(History().new() if self.talk.conversation.logged else Conversation())
+            self.talk.open(History().new(log=self.talk.conversation.logged))
 
     def action_variant(self) -> None:
         def switch(system: str | None) -> None:
@@ -191,6 +187,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
             talk.conversation,
             systems,
             decoding=talk.settings.decoding,
+            steering=Steering(lookback=talk.settings.lookback),
             draft=talk.input.text,
             feed=self._feed,
         )
@@ -212,6 +209,6 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
         else:
             self.notify("The knowledge base is not ready yet.")
 
-    def _visit(self, screen: Screen[Any], then: Any = None) -> None:
+    def _visit(self, screen: Screen[Any], then: Callable[[Any], None] | None = None) -> None:
         self.talk.stop()  # the other screen may change the conversation, and wants the engine to itself
         self.app.push_screen(screen, then)

@@ -37,8 +37,8 @@ class Transcript(Widget, can_focus=True):
             system=True,
         ),
         Binding("down,j", "step(1)", show=False),
-        Binding("home,g", "jump(0)", show=False, tooltip="Go to the first turn"),
-        Binding("end,G", "jump(-1)", show=False, tooltip="Go to the last turn"),
+        Binding("home,g", "jump(0)", show=False, tooltip="Go to the first turn", system=True),
+        Binding("end,G", "jump(-1)", show=False, tooltip="Go to the last turn", system=True),
     ]
 
     class Moved(Message):

@@ -41,14 +41,14 @@ class HelpScreen(Dialog[None]):
 
     def body(self) -> ComposeResult:
         sections: dict[str, dict[str, Content]] = {}
-        for node in (*self._subject.query("*"), self._subject, self.app):
+        subject = self._subject
+        for node in (subject.focused or subject, subject, *subject.query("*"), self.app):
             for binding in described_keys(node):
-                general = "Everywhere" if node is self.app else "Keys"
-                title = binding.group.description if binding.group else node.BINDING_GROUP_TITLE or general
+                title = node.BINDING_GROUP_TITLE or "Keys"
                 key = self.app.get_key_display(binding)
                 line = plain(f"{key:>9}  ", "bold") + plain(binding.tooltip or binding.description)
-                sections.setdefault(title, {})[key] = line
-        parts = [plain(cleandoc(self._subject.HELP))] if self._subject.HELP else []
+                sections.setdefault(title, {}).setdefault(key, line)
+        parts = [plain(cleandoc(subject.HELP))] if subject.HELP else []
         for title, lines in sections.items():
             parts.append(Content("\n").join([plain(title, "bold $accent"), *lines.values()]))
         yield Static(Content("\n\n").join(parts))

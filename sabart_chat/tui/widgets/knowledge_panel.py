@@ -20,7 +20,7 @@ class KnowledgePanel(OptionList):
         scrollbar-gutter: stable;
         & > .option-list--option-disabled { color: $foreground; }
         &:blur > .option-list--option-highlighted { background: transparent; }
-        &:focus:nocolor > .option-list--option-highlighted { text-style: reverse; }
+        &:focus:nocolor > .option-list--option-highlighted { text-style: bold underline; }
     }
     """
     BINDING_GROUP_TITLE = "In the knowledge panel"

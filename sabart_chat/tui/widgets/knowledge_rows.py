@@ -1,6 +1,8 @@
 """A reply's knowledge, laid out as rows of labels, marks, bars and numbers."""
 
 from collections.abc import Collection, Iterator
+from itertools import product
+from math import ceil
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -12,7 +14,8 @@ from sabart_chat.tui.widgets.bars import bar, percent
 from sabart_chat.tui.widgets.knowledge_notes import caveat, headline, passed_over
 from sabart_chat.tui.widgets.text import plain, subgraph_colours
 
-FEWEST_TRIPLES, MOST_TRIPLES = 2, 8  # shown before the fold, as the height allows
+_HEADS = (8, 6, 5, 4, 3, 2)  # how many triples may stand before the fold
+_TRIPLE_LEAD = "   ★ "
 _UNMARKED = "  "
 
 
@@ -36,7 +39,6 @@ class KnowledgeRows:
 
     def __init__(self, reply: Reply, width: int) -> None:
         self._reply, self._width = reply, width
-        self._bar_cells = max(3, min(24, (width - 28) // 2))
         self._ranked = {
             subgraph: [
                 (weighted, self._marks(subgraph, weighted))
@@ -58,18 +60,20 @@ class KnowledgeRows:
         return rows + below
 
     def _plan(self, room: int) -> tuple[set[str], int]:
-        """Which subgraphs open and how many triples each shows: fewer triples first, then fewer subgraphs."""
-        label_cells = max(4, self._width - self._bar_cells - 13)
-        count = len(self._ranked)
-        plans = [(count, head) for head in range(MOST_TRIPLES, FEWEST_TRIPLES, -1)]
-        for heaviest, head in [*plans, *((fewer, FEWEST_TRIPLES) for fewer in range(max(count, 1), 0, -1))]:
-            opened, lines = set(), count
-            for place, (subgraph, triples) in enumerate(self._ranked.items()):
-                if place < heaviest or any(marks != _UNMARKED for _, marks in triples):
-                    opened.add(subgraph.concept)
-                    shown = _unfolded(triples, head)
-                    lines += 1 + sum(1 + cell_len(str(each.triple)) // label_cells for each, _ in shown)
-            if lines <= room:
+        """Which subgraphs open and how many triples each shows: as many subgraphs as fit, then triples."""
+        label_cells = max(4, self._width - len(_TRIPLE_LEAD) - self._columns(" ", 1, "").cell_length)
+        lines = {  # for each subgraph and each length of its head, with the line of its tail
+            subgraph.concept: {
+                head: 1
+                + sum(ceil(cell_len(str(each.triple)) / label_cells) for each, _ in _unfolded(triples, head))
+                for head in _HEADS
+            }
+            for subgraph, triples in self._ranked.items()
+        }
+        marked = {s.concept for s, triples in self._ranked.items() if _unfolded(triples, 0)}
+        for heaviest, head in product(range(max(len(lines), 1), 0, -1), _HEADS):
+            opened = {*list(lines)[:heaviest], *marked}
+            if len(lines) + sum(lines[concept][head] for concept in opened) <= room:
                 break
         return opened, head
 
@@ -95,7 +99,7 @@ class KnowledgeRows:
         shown = triples if whole else _unfolded(triples, head)
         for weighted, (star, tick) in shown:
             label = plain(str(weighted.triple), "" if tick == " " else colour)
-            lead = plain(f"   {star} ", colour)
+            lead = plain(_TRIPLE_LEAD.replace("★", star), colour)
             yield Pick(concept, weighted.triple), self._row(lead, label, tick, weighted.weight, weak)
         if (folded := len(triples) - len(shown)) or whole:
             yield (
@@ -105,15 +109,17 @@ class KnowledgeRows:
 
     def _row(self, lead: Content, label: Content, tick: str, weight: float | None, ink: str) -> Content:
         """A label that wraps, with its mark, bar and number in columns on the right."""
-        right = plain(f" {tick}", "bold")
-        if weight is not None:
-            right += plain(f" {bar(weight, self._bar_cells)}", ink) + percent(weight).rjust(
-                5 - (self._width < 40)
-            )
+        right = self._columns(tick, weight, ink)
         width = max(4, self._width - lead.cell_length - right.cell_length)
         first, *rest = label.wrap(width)
         lines = [lead + first.truncate(width, pad=True) + right]
         return Content("\n").join(lines + [line.pad_left(lead.cell_length + 2) for line in rest])
+
+    def _columns(self, tick: str, weight: float | None, ink: str) -> Content:
+        if weight is None:
+            return plain(f" {tick}", "bold")
+        cells = max(3, min(24, (self._width - 30) // 2))
+        return Content.assemble((f" {tick} ", "bold"), plain(bar(weight, cells), ink), f" {percent(weight)}")
 
     def _marks(self, subgraph: WeightedSubgraph, weighted: WeightedTriple) -> str:
         """Two cells: whether it is pinned or the focus, and whether its far end appears in the reply."""

@@ -68,7 +68,8 @@ class MessageInput(TextArea):
 
     def on_key(self, event: events.Key) -> None:
         # Not left to the binding: bindings run later than the keys typed after them.
-        if action := {"enter": self.action_send, "ctrl+j": self.action_new_line}.get(event.key):
+        new_line = self.action_new_line
+        if action := {"enter": self.action_send, "ctrl+j": new_line, "shift+enter": new_line}.get(event.key):
             event.stop().prevent_default()
             action()
 
