@@ -68,7 +68,7 @@ class Ballot:
         holder = next(
             (one for one in study.annotators() if one.token == token and one.seat is not None), None
         )
-        return holder and cls(study, holder)
+        return cls(study, holder) if holder else None
 
     @cached_property
     def size(self) -> int:

@@ -35,7 +35,7 @@ def matched(first: str, second: str) -> tuple[str, str]:
     pair = [tidy(first), tidy(second)]
     if any(text.islower() or text[:1].islower() for text in pair):
         pair = [text.lower() for text in pair]
-    if any(text[-1:].isalnum() for text in pair):
+    if any(text and not text.rstrip("\"')").endswith((".", "!", "?")) for text in pair):
         pair = [re.sub(r"(?<=[^.])\.$", "", text) for text in pair]
     return pair[0] or NO_REPLY, pair[1] or NO_REPLY
 

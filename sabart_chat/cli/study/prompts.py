@@ -87,7 +87,7 @@ def prompt_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def prompts(source: PromptSource, out: Path | None) -> None:
     """List prompts as JSON Lines, to review or for an outside system.
 
-    With no source, they are the 500 built-in, model-written ones. `study create --prompts` reads the list back.
+    With no source, they are the 500 built-in, model-written ones. `create --prompts` reads the list back.
     """
     from sabart_chat.core.files import write_text
 

@@ -67,6 +67,6 @@ def pair_up(
     pairs = [(a, b) for a, b in combinations(contestants, 2) if a is contestants[0] or not against_first]
     if not plan.annotators <= (places := len(pairs) * plan.items * plan.votes_per_item) <= MAX_ASSIGNMENTS:
         raise SabartError(
-            f"The queues would hold {places:,} items in all. They need one each, and at most {MAX_ASSIGNMENTS:,}."
+            f"Queues would hold {places:,} items in all: use from {plan.annotators} to {MAX_ASSIGNMENTS:,}."
         )
     return pairs

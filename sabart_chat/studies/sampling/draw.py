@@ -72,7 +72,7 @@ class Sample:
             return None
         return (
             f"The {len(self.prompts.all):,} prompts ran out: {pair.a.name} and {pair.b.name} differ on "
-            f"{pair.differing:,} of the {len(pair.drawn):,} that they drew, and {self.plan.items:,} are wanted."
+            f"{pair.differing:,} of {len(pair.drawn):,} drawn, and {self.plan.items:,} are wanted."
         )
 
     def _order(self) -> list[int]:

@@ -14,7 +14,7 @@ BUILT_IN = Path(__file__).with_name("screening.csv")  # model-written
 
 def screening_items(plan: Plan, path: Path | None = None) -> list[Item]:
     """As many as the plan asks for, drawn from a table with the columns prompt, good and bad."""
-    items = []
+    items: list[Item] = []
     for line, row in read_table(path or BUILT_IN, ("prompt", "good", "bad")):
         prompt, good, bad = (row[column].strip() for column in ("prompt", "good", "bad"))
         if not prompt or not good or same_reply(good, bad):

@@ -17,6 +17,7 @@ const allChosen = (answer) => Object.keys(answer.choices).length === rules.crite
 const complete = (answer) => allChosen(answer) && (answer.reason !== "" || !rules.reason_required);
 const nextOpen = (after) => cards.find(({ item }) => item > after && !complete(answerTo(item)))?.item ?? END;
 const voting = () => !welcoming && position < END;
+const typing = () => document.activeElement === $("reason");
 
 function go(item) {
   position = Math.min(Math.max(item, 1), END);
@@ -38,7 +39,7 @@ function drawCard(card) {
   $("turns").scrollTop = $("turns").scrollHeight;
   $("reply-a").textContent = card.reply_a;
   $("reply-b").textContent = card.reply_b;
-  $("place").focus();
+  if (!typing()) $("place").focus();
 }
 
 function draw() {
@@ -85,6 +86,7 @@ async function save(changes) {
 
 async function choose(index, choice) {
   const before = answerTo(position);
+  $("reason").blur(); // a tap on a button leaves the focus where it was, in some browsers
   const answer = await save({ choices: { ...before.choices, [rules.criteria[index].name]: choice } });
   if (complete(answer) && (!complete(before) || index === questions.length - 1)) return go(nextOpen(position));
   row = (index + 1) % questions.length;
@@ -108,6 +110,7 @@ function act(action) {
 
 async function leaveFor(item) {
   await saveReason();
+  $("reason").blur();
   go(item);
 }
 
@@ -142,7 +145,6 @@ const keys = { arrowleft: clicks.back, "?": clicks.help };
 const cardKeys = {
   arrowright: clicks.skip,
   s: clicks.skip,
-  r: clicks.explain,
   arrowup: () => moveRow(-1),
   arrowdown: () => moveRow(1),
 };
@@ -157,21 +159,24 @@ questions.forEach((question, index) => {
 document.addEventListener("keydown", (event) => {
   if (welcoming || event.repeat || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  if (event.target === $("reason")) {
+  if (typing()) {
     if (key === "enter" || key === "escape") act(finishReason);
+  } else if (key === "r") {
+    event.preventDefault();
+    clicks.explain(); // without waiting, or the first letters of the reason would be votes
   } else if (event.target !== $("turns") || !/^arrow(up|down)$/.test(key)) {
     const action = keys[key] ?? (voting() && cardKeys[key]);
     if (!action) return;
     event.preventDefault();
-    act(action);
+    act(() => typing() || action());
   }
 });
 
 async function finishReason() {
   const wasComplete = complete(answerTo(position));
   await saveReason();
+  $("place").focus({ preventScroll: true });
   if (complete(answerTo(position)) && !wasComplete) go(nextOpen(position));
-  else $("place").focus({ preventScroll: true });
 }
 
 const resumed = nextOpen(Math.max(1, ...answers.keys()) - 1);

@@ -1,5 +1,7 @@
 """A conversation above its two replies, which look exactly alike."""
 
+from collections.abc import Sequence
+
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
@@ -11,37 +13,49 @@ from sabart_chat.tui.widgets.text import plain
 
 
 class CardView(VerticalScroll, can_focus=False):
-    """As tall as it can be, with the replies at the foot, so the questions never move."""
+    """Of a steady height, with the replies at the foot, so the questions never move."""
 
     DEFAULT_CSS = """
     CardView {
-        max-height: 26;
+        max-height: 30;
         align-vertical: bottom;
-        .pane { padding: 0 1; }
-        #replies { layout: grid; grid-size: 2 1; grid-rows: auto; }
-        #replies .pane { min-height: 4; border-title-color: $accent; border-title-style: bold; }
+        & > Static { padding: 0 2; }
+        #replies { layout: grid; grid-size: 2 1; grid-rows: auto; margin-top: 1; }
+        #replies .pane { min-height: 4; padding: 0 1; border-title-style: bold; }
     }
     """
 
     def __init__(self) -> None:
-        super().__init__()
-        self._turns = Static(id="turns", classes="pane")
+        super().__init__(classes="pane")
+        self._earlier, self._post = Static(), Static()
         self._replies = [Static(id=f"reply-{label}", classes="pane") for label in "ab"]
         for pane, label in zip(self._replies, "AB", strict=True):
             pane.border_title = f"Reply {label}"
 
     def compose(self) -> ComposeResult:
-        yield self._turns
+        yield self._earlier
+        yield self._post
         yield HorizontalGroup(*self._replies, id="replies")
 
     def show(self, card: Card, of: int) -> None:
-        turns = Table.grid(padding=(0, 2))
-        turns.add_column(style="dim", no_wrap=True)
-        turns.add_column(overflow="fold")
-        for later, turn in reversed(list(enumerate(reversed(card.turns)))):
-            turns.add_row("Replier" if later % 2 else "Speaker", Text(turn, "" if later else "bold"))
-        self._turns.update(turns)
-        self._turns.border_title = f"Item {card.item} of {of}"
+        self.border_title = f"Item {card.item} of {of}"
+        *earlier, post = card.turns
+        speakers = [("Replier", "Speaker")[back % 2] for back in reversed(range(len(earlier)))]
+        self._earlier.update(_spoken(speakers, earlier))
+        self._post.update(_spoken(["Speaker"], [post], "bold"))
         for pane, reply in zip(self._replies, (card.reply_a, card.reply_b), strict=True):
             pane.update(plain(reply))
-        self.scroll_end(animate=False)
+        self.call_after_refresh(self._scroll_to_post)
+
+    def _scroll_to_post(self) -> None:
+        self.scroll_to(y=self._post.virtual_region.y, animate=False, immediate=True)
+        self.border_subtitle = "page up and down show more" if self.max_scroll_y else ""
+
+
+def _spoken(speakers: Sequence[str], turns: Sequence[str], style: str = "") -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", no_wrap=True)
+    table.add_column(overflow="fold")
+    for speaker, turn in zip(speakers, turns, strict=True):
+        table.add_row(speaker, Text(turn, style))
+    return table

@@ -30,7 +30,7 @@ class VoteScreen(Screen[None]):
     VoteScreen {
         align-horizontal: center;
         & > CardView, & > Questions, & > LineInput, & > Static { max-width: 120; }
-        LineInput, LineInput:focus { padding: 0 3; background: $background; }
+        LineInput, LineInput:focus { padding: 0 3 !important; background: $background; }
         LineInput:focus { background: $panel; }
         #status { padding: 0 3; color: $success; height: 1; }
         #end { display: none; padding: 1 3; text-align: center; }
@@ -59,7 +59,7 @@ class VoteScreen(Screen[None]):
         self._card = CardView()
         self._questions = Questions(self._rules.criteria, self._choose, self._rules.choices)
         need = "required" if self._rules.reason_required else "optional"
-        self._reason = LineInput(placeholder=f"Press r to give a reason ({need})")
+        self._reason = LineInput(placeholder=f"Your reason ({need}): press r, type it, and press enter")
         self._reason.select_on_focus = False
 
     def compose(self) -> ComposeResult:
@@ -89,7 +89,10 @@ class VoteScreen(Screen[None]):
         return not (ended and (action == "explain" or (action, parameters) == ("step", (1,))))
 
     def action_step(self, step: int) -> None:
-        self._go(max((self.sitting.position or self.sitting.ballot.size + 1) + step, 1))
+        with reporting_errors(self):
+            if self.sitting.position:
+                self._save_reason()
+            self._go(max((self.sitting.position or self.sitting.ballot.size + 1) + step, 1))
 
     def action_revisit(self) -> None:
         self._go(self.sitting.next_open(0))

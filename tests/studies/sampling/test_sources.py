@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from sabart_chat.core.errors import SabartError
+from sabart_chat.core.graph import Triple
+from sabart_chat.core.reply import Reply
+from sabart_chat.core.request import Steering
+from sabart_chat.history.store import History
+from sabart_chat.studies.design import Plan
+from sabart_chat.studies.sampling import prompts
+from sabart_chat.studies.sampling.prompts import Prompt, Prompts
+from sabart_chat.studies.sampling.redaction import redact
+from sabart_chat.studies.sampling.reply_files import read_replies
+from sabart_chat.studies.sampling.screening import screening_items
+
+THREE = Prompts("a test", [Prompt(post, (post,)) for post in ("Hi!", "Why?", "Bye.")])
+
+
+def reply(text, **fields):
+    return Reply(variant="sabart", system="sabart", text=text, **fields)
+
+
+def test_touched_turns_are_left_out_and_a_guarded_one_is_not_even_context():
+    chat = History().new()
+    chat.add_turn("plain", reply("one"))
+    chat.add_turn("private", reply("fixed", guarded=True))
+    chat.add_turn("pinned", reply("two", steering=Steering(pin=Triple("a", "IsA", "b"))))
+    chat.add_turn("retried", reply("three"))
+    chat.add_reply(3, reply("four"), "retried")
+    chat.add_turn("last", reply("five"))
+    found = prompts.from_sessions(History().conversations())
+    assert [prompt.turns for prompt in found.all] == [
+        ("plain",),
+        ("pinned", "two", "retried", "four", "last"),
+    ]
+    assert found.left_out == {"pinned, retried or guarded turns": 3}
+    assert len(prompts.from_sessions(History().conversations(), all_turns=True).all) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Mail jo.k+x@mail.example.org.", "Mail [email]."),
+        ("Ring +44 (20) 7946-0000, or see https://example.org/me?a=1.", "Ring [number], or see [link]."),
+        ("ANN  lee's cat met Anna in 2019, aged 12.", "[redacted]'s cat met Anna in 2019, aged 12."),
+    ],
+)
+def test_redaction(text, masked):
+    (prompt,) = redact(Prompts("", [Prompt("1", (text,), text)]), ["Ann", "Ann Lee"], contacts=True).all
+    assert prompt == Prompt("1", (masked,), masked)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.builds(Prompt, st.text(), st.tuples(st.text().filter(str.strip)), st.none() | st.text()),
+        min_size=1,
+    )
+)
+def test_listed_prompts_read_back_exactly(tmp_path, listed):
+    (path := tmp_path / "prompts.jsonl").write_text(Prompts("", listed).to_jsonl(), encoding="utf-8")
+    assert prompts.from_prompt_file(path).all == listed
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.txt", "\ufeffHello\r\n\r\nSee you, then \r\n\r\n"),
+        ("r.csv", 'Our replies\nPrompt;Reply\nhi !;Hello\nWhy?;\n\nBye.;"See you, then"\n'),
+        ("r.jsonl", "\n".join(json.dumps({"reply": text}) for text in ("Hello", "", "See you, then"))),
+    ],
+)
+def test_replies_are_read_in_each_form_with_empty_ones_kept(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text, encoding="utf-8", newline="")
+    assert read_replies(path, THREE) == ["Hello", "", "See you, then"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("r.txt", "one\ntwo\n", "2 replies for 3 prompts"),
+        ("r.csv", "post,reply\nHi!,a\nBye.,b\nWhy?,c\n", "line 3: it answers 'Bye.', not 'Why\\?'"),
+        ("r.jsonl", '{"text": "a"}', 'line 1: expected "reply"'),
+    ],
+)
+def test_replies_that_do_not_line_up_are_refused(tmp_path, name, text, cause):
+    (path := tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(SabartError, match=cause):
+        read_replies(path, THREE)
+
+
+def test_screening_items_come_from_a_table_that_must_have_enough(tmp_path):
+    (path := tmp_path / "checks.csv").write_text("Prompt,Good,Bad\nHi,Hello,Fish\n", encoding="utf-8")
+    (item,) = screening_items(Plan(screening=1), path)
+    assert (item.prompt, item.reply_a, item.reply_b) == ("Hi", "Hello", "Fish")
+    with pytest.raises(SabartError, match="only 1 screening"):
+        screening_items(Plan(screening=2), path)
