@@ -1,8 +1,8 @@
 """Every metric. One that is added here gets its column, interval, test and JSON field."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from sabart_chat.experiments.metrics import diversity, means, meteor, overlap
 from sabart_chat.experiments.metrics.ngrams import ORDERS
@@ -15,7 +15,8 @@ OTHER = "Other measures"
 SIGNATURE = f"bleu+nist:mteval-13a-lc meteor:{meteor.VARIANT} dist+ent:whitespace-cased"
 
 
-class Metric(NamedTuple):
+@dataclass(frozen=True)
+class Metric:
     key: str
     label: str
     table: str

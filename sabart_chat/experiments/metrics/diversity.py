@@ -43,7 +43,7 @@ def _shares(counts: csr_array, term: Callable[[Floats], Floats]) -> Floats:
 
 
 def _log(counts: Floats) -> Floats:
-    return np.log(counts.clip(min=1))
+    return np.log(np.maximum(counts, 1))
 
 
 def _of(order: int, totals: Floats) -> Floats:

@@ -12,8 +12,8 @@ from sabart_chat.experiments.metrics.results import Results
 from sabart_chat.experiments.metrics.sample import Sample, Texts
 from sabart_chat.experiments.metrics.scoring import Resampling
 
-MAX_LINES = 500_000
-MAX_CHARACTERS = 30_000_000
+MAX_LINES = 200_000
+MAX_CHARACTERS = 20_000_000
 
 
 def score_files(

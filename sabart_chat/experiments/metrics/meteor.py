@@ -5,8 +5,8 @@ than the full tool's. NLTK's METEOR is another metric again.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -37,10 +37,12 @@ def count(sample: Sample) -> Floats | None:
     """The counts of each reply against the reference that suits it best."""
     if not sample.references:
         return None
-    replies, count_pair = _words(sample.replies), partial(_count_pair, Stemmer("english"))
-    counts = np.array([list(map(count_pair, replies, _words(texts))) for texts in sample.references], float)
+    count_pair = partial(_count_pair, Stemmer("english"))
+    counts = np.array(
+        [list(map(count_pair, _words(sample.replies), _words(texts))) for texts in sample.references], float
+    )
     best = np.argmax([meteor(against_one) for against_one in counts], axis=0)
-    return sample.by_conversation(*counts[best, np.arange(len(replies))].T)
+    return sample.by_conversation(*counts[best, np.arange(len(best))].T)
 
 
 def meteor(totals: Floats) -> Floats:
@@ -51,14 +53,14 @@ def meteor(totals: Floats) -> Floats:
     return scores
 
 
-def _words(texts: Texts) -> list[list[str]]:
+def _words(texts: Texts) -> Iterator[list[str]]:
     """As Meteor's normaliser splits them: before an apostrophe, and at a hyphen, which is dropped."""
-    return [_TOKEN.findall(line.lower().translate(_PLAIN_MARKS)) for line in texts.lines]
+    return (_TOKEN.findall(line.lower().translate(_PLAIN_MARKS)) for line in texts.lines)
 
 
 def _count_pair(stemmer: Stemmer, reply: Sequence[str], reference: Sequence[str]) -> tuple[float, ...]:
     alignment: Alignment = {}
-    _align(reply, reference, alignment)
+    _align(list(reply), list(reference), alignment)
     _align(stemmer.stemWords(reply), stemmer.stemWords(reference), alignment)
     chunks = sum(alignment.get(i - 1) != j - 1 for i, j in alignment.items())
     if chunks == 1 and len(alignment) == len(reply) == len(reference):
@@ -72,31 +74,40 @@ def _count_pair(stemmer: Stemmer, reply: Sequence[str], reference: Sequence[str]
     return reply_matched, reply_length, reference_matched, reference_length, len(alignment), chunks
 
 
-def _align(reply: Sequence[str], reference: Sequence[str], alignment: Alignment) -> None:
+def _align(reply: list[str], reference: list[str], alignment: Alignment) -> None:
     """Match the words that are still free, longer runs first, which keeps the chunks few.
 
-    Meteor finds them by beam search. This is greedy, and takes linear time.
+    Meteor finds them by beam search. This is greedy, and takes linear time. It uses up both lists.
     """
-    taken = set(alignment.values())
-    shared = {word for i, word in enumerate(reply) if i not in alignment}.intersection(reference)
-    ours = [i for i, word in enumerate(reply) if word in shared]
-    theirs = [j for j, word in enumerate(reference) if word in shared]
-    for size in (3, 2, 1) if shared else ():
-        places = defaultdict(list)
-        for j in reversed(theirs):
-            places[tuple(reference[j : j + size])].append(j)
-        for i in ours:
-            if i + size > len(reply) or not alignment.keys().isdisjoint(range(i, i + size)):
-                continue
-            candidates = places.get(tuple(reply[i : i + size]))
-            while candidates and i not in alignment:
-                j = candidates.pop()
-                if taken.isdisjoint(range(j, j + size)):
-                    for here, there in zip(range(i, len(reply)), range(j, len(reference)), strict=False):
-                        if reply[here] != reference[there] or here in alignment or there in taken:
+
+    def take(i: int, j: int) -> None:
+        alignment[i] = j
+        reply[i], reference[j] = " ", ""  # equal to no word, nor to each other
+
+    for i, j in alignment.items():
+        take(i, j)
+    if set(reply).isdisjoint(reference):
+        return
+    for size in 3, 2, 1:
+        ours, theirs = _runs(reply, size), _runs(reference, size)
+        places: dict[tuple[str, ...], deque[int]] = {run: deque() for run in set(ours).intersection(theirs)}
+        if not places:
+            continue
+        for j, run in enumerate(theirs):
+            if run in places:
+                places[run].append(j)
+        for i, run in enumerate(ours):
+            while places.get(run) and tuple(reply[i : i + size]) == run:
+                j = places[run].popleft()
+                if tuple(reference[j : j + size]) == run:
+                    for step in range(min(len(reply) - i, len(reference) - j)):
+                        if reply[i + step] != reference[j + step]:
                             break
-                        alignment[here] = there
-                        taken.add(there)
+                        take(i + step, j + step)
+
+
+def _runs(words: list[str], size: int) -> list[tuple[str, ...]]:
+    return list(zip(*[words[start:] for start in range(size)], strict=False))
 
 
 def _weight(word: str) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,12 @@ Integers = NDArray[np.int64]
 _tokenize = Tokenizer13a()
 
 
+@lru_cache(maxsize=2**17)
+def _tokens(word: str) -> tuple[str, ...]:
+    """As the DSTC7 script and mteval leave it: without `&` or `<`, in lower case, punctuation apart."""
+    return tuple(_tokenize(word.replace("&", " ").replace("<", " ").lower()).split())
+
+
 @dataclass(frozen=True)
 class Texts:
     """One line for each pair. Systems share their references, which are then tokenised once."""
@@ -22,8 +28,7 @@ class Texts:
 
     @cached_property
     def words(self) -> list[list[str]]:
-        """As the DSTC7 script hands them to mteval: no `&` or `<`, lower case, punctuation apart."""
-        return [_tokenize(line.replace("&", " ").replace("<", " ").lower()).split() for line in self.lines]
+        return [[token for word in line.split() for token in _tokens(word)] for line in self.lines]
 
 
 @dataclass(frozen=True)

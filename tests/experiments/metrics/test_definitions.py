@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from sabart_chat.experiments.metrics.sample import Sample, Texts
 from sabart_chat.experiments.metrics.scoring import Resampling, score_samples
@@ -37,11 +38,11 @@ def test_the_values_that_dstc7_publishes():
         ["ok that 's fine", "he is a trader", "i love it !"],
         ["well it 's ok", "he is an engineer", "i 'm not a fan"],
     )
-    published = dict(
-        bleu_1=0.4667, bleu_2=0.4410, bleu_3=0.4017, bleu_4=0.3224,
-        nist_1=1.8338, nist_2=2.0838, nist_3=2.1949, nist_4=2.1949,
-        dist_1=0.8667, dist_2=1.0, ent_4=1.7918,
-    )  # fmt: skip
+    published = {
+        "bleu_1": 0.4667, "bleu_2": 0.4410, "bleu_3": 0.4017, "bleu_4": 0.3224,
+        "nist_1": 1.8338, "nist_2": 2.0838, "nist_3": 2.1949, "nist_4": 2.1949,
+        "dist_1": 0.8667, "dist_2": 1.0, "ent_4": 1.7918,
+    }  # fmt: skip
     assert {key: round(found[key], 4) for key in published} == published
     assert found["meteor"] == pytest.approx(0.27142486)  # from meteor-1.5.jar
 
@@ -54,6 +55,11 @@ def test_bleu_is_sacrebleus(corpus):
     for n in range(1, 5):
         theirs = BLEU(lowercase=True, max_ngram_order=n, force=True).corpus_score(replies, references)
         assert found[f"bleu_{n}"] == pytest.approx(theirs.score / 100)
+
+
+@given(st.text("aB1 .,-'(\t", max_size=20))
+def test_tokenising_word_by_word_changes_nothing(line):
+    assert Texts([line]).words == [Tokenizer13a()(line.lower()).split()]
 
 
 @given(corpora(["a", "b", "c"]))
