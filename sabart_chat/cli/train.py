@@ -85,4 +85,5 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
 
         drawn = curves.loss_curves(record, min(shutil.get_terminal_size().columns, 100))
         show(Text.from_ansi(drawn, no_wrap=True), curves.result_table(record))
-        say(f"Chat with it: sabart-chat chat --variant {shlex.quote(f'{job.out}:{recipe.variants[0]}')}")
+        command = ["sabart-chat", "chat", "--variant", f"{job.out}:{recipe.variants[0]}"]
+        say(f"Chat with it: {shlex.join([*command, '--kb', job.kb] if job.kb else command)}")

@@ -1,6 +1,7 @@
 """The paper's corpus (Zhou et al., 2018): tokenised Reddit pairs whose graphs index a file of triples."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -63,12 +64,12 @@ def read(path: Path) -> Iterator[Dialogue]:
 
 
 def read_with_graphs(path: Path, triple_file: Path) -> Iterator[Dialogue]:
-    triples = _read_triples(triple_file)
+    triples = read_triples(triple_file)
     for line, record in decode_lines(path, _TextAndGraph):
         yield msgspec.structs.replace(record.dialogue(line), subgraphs=record.subgraphs(triples, line))
 
 
-def _read_triples(path: Path) -> list[Triple]:
+def read_triples(path: Path) -> list[Triple]:
     """The corpus's `resource.txt`, or its triples as head, relation and tail on a line, between tabs."""
     text = read_document(path).strip()
     try:
@@ -76,8 +77,8 @@ def _read_triples(path: Path) -> list[Triple]:
             rows = [row.split(", ") for row in msgspec.json.decode(text, type=_Resource).csk_triples]
         else:
             rows = [line.split("\t") for line in text.split("\n")]
-        return [Triple(head.strip(), relation.strip(), tail.strip()) for head, relation, tail in rows]
-    except (msgspec.DecodeError, ValueError):
+        return [Triple(*(sys.intern(name.strip()) for name in row)) for row in rows]
+    except (msgspec.DecodeError, TypeError):
         raise SabartError(
             f"{path} is neither the corpus's resource.txt nor three tab-separated columns of triples."
         ) from None

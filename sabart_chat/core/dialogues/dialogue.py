@@ -29,6 +29,8 @@ class Dialogue(Struct, frozen=True):
     marked: tuple[int, ...] | None = None
     """The turns that the file marks as replies. None in a conversation between equals."""
     subgraphs: tuple[Subgraph, ...] | None = None
+    unanswered: bool = False
+    """It is a post that lacks its response: a fine prompt, but a broken pair."""
 
     @classmethod
     def of(cls, turns: Iterable[str], line: int) -> "Dialogue":
@@ -49,8 +51,8 @@ class Dialogue(Struct, frozen=True):
 
     @property
     def prompt(self) -> tuple[str, ...]:
-        """All that comes before the last marked reply, or else the whole conversation."""
-        return self.turns[: self.marked[-1]] if self.marked else self.turns
+        """The conversation, less its last turn if that is marked as a reply."""
+        return self.turns[:-1] if self.marked and self.marked[-1] == len(self.turns) - 1 else self.turns
 
     def pairs(self, conversation: int) -> Iterator[Pair]:
         for index in self.replies:

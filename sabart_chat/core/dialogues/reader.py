@@ -52,12 +52,20 @@ def read_dialogues(path: Path, triples: Path | None = None) -> Iterator[Dialogue
     if triples and found is not ccm:
         raise SabartError(f"{path} does not hold CCM records, so it has no graphs of its own.")
     dialogues = ccm.read_with_graphs(path, triples) if triples else found.read(path)
-    yield from _checked(path, (dialogue for dialogue in dialogues if dialogue.replies), "replies")
+    yield from _checked(path, _answered(dialogues), "replies")
 
 
 def read_prompts(path: Path) -> Iterator[tuple[str, ...]]:
     """Conversations to reply to: one post a line, a `post` column, or any dialogue format."""
     return (dialogue.prompt for dialogue in _checked(path, _prompts(path), "prompts"))
+
+
+def _answered(dialogues: Iterator[Dialogue]) -> Iterator[Dialogue]:
+    for dialogue in dialogues:
+        if dialogue.unanswered:
+            raise BadRecord(dialogue.line, "it has a post and no response")
+        if dialogue.replies:
+            yield dialogue
 
 
 def _prompts(path: Path) -> Iterator[Dialogue]:

@@ -42,7 +42,7 @@ class Record(Struct):
         if self.response is not None and (self.turns or self.post is not None):
             return Dialogue.exchange(self.turns or [*self.history, self.post or ""], self.response, line)
         if self.post is not None:
-            return Dialogue(Dialogue.of([*self.history, self.post], line).turns, line, ())  # a prompt
+            return Dialogue(Dialogue.of([*self.history, self.post], line).turns, line, unanswered=True)
         if self.messages is not None:
             return _chat(self.messages, line)
         if isinstance(self.content, list):

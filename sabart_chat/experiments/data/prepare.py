@@ -15,7 +15,7 @@ from sabart_chat.experiments.data.tables import FORMAT, Tables
 from sabart_chat.experiments.data.writer import TableWriter
 from sabart_chat.knowledge.base import KnowledgeBase
 
-CHUNK_CHARACTERS = 200_000
+CHUNK_CHARACTERS = 20_000
 
 
 def graph_source(kb: str | None, triples: Path | None, progress: Progress) -> KnowledgeBase | Path:

@@ -3,11 +3,9 @@
 import re
 from enum import IntEnum
 
+from sabart_chat.knowledge.harm import is_profane
+
 MIN_WORDS = 3
-_UNFIT = re.compile(
-    r"://|www\.|fuck|bullshit|\b(?:shit|bitch|asshole|bastard|whore|slut|cunt"
-    r"|fag(?:got)?s?\b|nigg(?:er|a)s?\b|retard(?:s|ed)?\b)"
-)
 _DONT_KNOW = re.compile(r"\W*(i (don['’]?t|do not) know|i have no idea|i(['’]m| am) not sure)\b")
 
 
@@ -21,7 +19,7 @@ class ReplyKind(IntEnum):
     @classmethod
     def of(cls, reply: str) -> "ReplyKind":
         text = reply.lower()
-        if _UNFIT.search(text):
+        if "://" in text or "www." in text or is_profane(text):
             return cls.UNFIT
         return (
             cls.DULL if len(text.split(None, MIN_WORDS)) < MIN_WORDS or _DONT_KNOW.match(text) else cls.PLAIN

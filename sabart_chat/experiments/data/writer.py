@@ -4,7 +4,6 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ import msgspec
 from sabart_chat.core.dialogues.dialogue import Dialogue
 from sabart_chat.core.graph import Subgraph, Triple
 from sabart_chat.core.tokens import Tokens
-from sabart_chat.experiments.data.linking import linked, neighbours
+from sabart_chat.experiments.data.linking import find_links
 from sabart_chat.experiments.data.ragged import RaggedWriter
 from sabart_chat.experiments.data.replies import ReplyKind
 from sabart_chat.experiments.data.statistics import Statistics
@@ -22,8 +21,6 @@ from sabart_chat.knowledge.base import KnowledgeBase
 
 T = TypeVar("T")
 
-# Records' own graphs may all differ, so only the latest are remembered. A repeat costs disk, nothing else.
-REMEMBERED_SUBGRAPHS = 1 << 16
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 
@@ -47,7 +44,7 @@ class TableWriter:
         self._triples = _Numbering[Triple](
             lambda t: out["nodes"].append([self._words[word] for word in t.flatten()])
         )
-        self._subgraph = lru_cache(REMEMBERED_SUBGRAPHS)(self._add_subgraph)
+        self._retrieved: dict[str, int] = {}
         self._vocabulary: set[str] = set()
         self._totals: Counter[str] = Counter()
 
@@ -93,17 +90,22 @@ class TableWriter:
 
     def _add_graph(self, post: str, reply: str, given: Sequence[Subgraph] | None) -> None:
         graph, totals = self._knowledge.retrieve(post) if self._knowledge else given or (), self._totals
-        links = linked(post, reply, graph)
-        self._out["graphs"].append(map(self._subgraph, graph))
+        links = find_links(post, reply, graph)
+        self._out["graphs"].append([*map(self._subgraph_row, graph)])
         self._out["links"].append(
-            [self._triples[triple] for subgraph in links for triple in subgraph.triples]
+            [self._triples[t] for subgraph in links.subgraphs for t in subgraph.triples]
         )
-        totals["neighbours"] += len(neighbours(graph))
-        totals["named"] += len({name for subgraph in links for name in subgraph.neighbours})
+        totals["neighbours"] += len(links.retrieved)
+        totals["named"] += len(links.used)
         totals["subgraphs"] += len(graph)
         totals["triples"] += sum(len(subgraph.triples) for subgraph in graph)
-        totals["linked"] += bool(links)
+        totals["linked"] += bool(links.used)
 
-    def _add_subgraph(self, subgraph: Subgraph) -> int:
-        triples = map(self._triples.__getitem__, subgraph.triples)
-        return self._out["subgraphs"].append([self._words[subgraph.concept], *triples])
+    def _subgraph_row(self, subgraph: Subgraph) -> int:
+        row = self._retrieved.get(subgraph.concept)
+        if row is None:
+            triples = map(self._triples.__getitem__, subgraph.triples)
+            row = self._out["subgraphs"].append([self._words[subgraph.concept], *triples])
+            if self._knowledge:  # it gives a concept one subgraph, while records' own all differ
+                self._retrieved[subgraph.concept] = row
+        return row

@@ -153,22 +153,21 @@ def make_recipe(
         raise SabartError("Epochs and the learning rate must be finite and above 0.")
     whole = sum(stage.epochs for stage in recipe.stages)
     scale = learning_rate / recipe.stages[0].rate if learning_rate else 1.0
-    stages, done, steps_done = [], 0.0, 0
-    for stage in recipe.stages:
-        done += stage.epochs
-        own_steps = round(steps * done / whole) - steps_done if steps else None
-        steps_done += own_steps or 0
-        if own_steps != 0:
-            stages.append(
-                replace(
-                    stage,
-                    epochs=stage.epochs * (epochs or whole) / whole,
-                    steps=own_steps,
-                    batch_size=batch_size or stage.batch_size,
-                    rate=stage.rate * scale,
-                    head_rate=stage.head_rate * scale,
-                )
-            )
+    stages = [
+        replace(
+            stage,
+            epochs=stage.epochs * (epochs or whole) / whole,
+            batch_size=batch_size or stage.batch_size,
+            rate=stage.rate * scale,
+            head_rate=stage.head_rate * scale,
+        )
+        for stage in recipe.stages[:steps]
+    ]
+    if steps:
+        later = [max(1, round(steps * stage.epochs / whole)) for stage in stages[1:]]
+        stages = [
+            replace(stage, steps=own) for stage, own in zip(stages, [steps - sum(later), *later], strict=True)
+        ]
     if full is None:
         full = not (lora_rank or recipe.lora_rank)
     return replace(
