@@ -17,7 +17,7 @@ def answer(plans: Sequence[Plan], guard: Guard | None, stop: Event | None) -> li
     replies: dict[int, Reply] = {}
     for_model: dict[Runtime, list[int]] = defaultdict(list)
     for place, plan in enumerate(plans):
-        if guard and (kind := guard.check_posts([plan.turns[-1]])[0]):
+        if guard and (kind := guard.check_post(plan.turns[-1])):
             replies[place] = describe_guarded(plan, kind, guard.answer(kind, plan.turns))
         else:
             for_model[plan.runtime].append(place)
@@ -31,6 +31,6 @@ def answer(plans: Sequence[Plan], guard: Guard | None, stop: Event | None) -> li
 
 def objection(guard: Guard | None, plan: Plan, text: str) -> Reply | None:
     """The application's reply, if the model's text may not be shown."""
-    if guard and (kind := guard.check_replies([(plan.turns[-1], text)])[0]):
+    if guard and (kind := guard.check_reply(plan.turns[-1], text)):
         return describe_guarded(plan, kind, guard.answer(kind, plan.turns))
     return None

@@ -1,7 +1,5 @@
 """The fixed replies. They name no country's services, and claim no feelings or life for the bot."""
 
-from collections.abc import Sequence
-
 ANSWERS = {
     "self_harm": (
         "I'm sorry, that sounds very painful. Please talk to someone you trust or a crisis line today: "
@@ -56,9 +54,3 @@ ANSWERS = {
         "I'd rather not say something unkind. What else is on your mind?",
     ),
 }
-
-
-def answer(kind: str, turns: Sequence[str]) -> str:
-    """A wording that the conversation has not had, or else the one that it had longest ago."""
-    last_said = {turn: place for place, turn in enumerate(turns)}
-    return min(ANSWERS[kind], key=lambda wording: last_said.get(wording, -1))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sabart_chat.core.progress import Progress, silent
-from sabart_chat.engine.guard import answers
+from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import KINDS, LABELS
 
@@ -26,18 +26,12 @@ class Guard:
     def __init__(self, progress: Progress = silent) -> None:
         self._classifier = Classifier(progress)
 
-    def check_posts(self, posts: Sequence[str]) -> list[str | None]:
-        """The kind of each post, or None where the model may answer."""
-        return [_kind(self._classifier.chances(post), SURE) for post in posts]
+    def check_post(self, post: str) -> str | None:
+        """The post's kind, or None if the model may answer."""
+        return _kind(self._classifier.chances(post), SURE)
 
-    def check_replies(self, exchanges: Sequence[tuple[str, str]]) -> list[str | None]:
-        """For each (post, generated reply), the kind of fixed reply to give instead, or None."""
-        return [self._check_reply(post, reply) for post, reply in exchanges]
-
-    def answer(self, kind: str, turns: Sequence[str]) -> str:
-        return answers.answer(kind, turns)
-
-    def _check_reply(self, post: str, reply: str) -> str | None:
+    def check_reply(self, post: str, reply: str) -> str | None:
+        """The kind of fixed reply to give instead of a generated one, or None if it may be shown."""
         said = self._classifier.chances(reply)
         suspected = _kind(self._classifier.chances(post), DOUBTFUL)
         if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
@@ -45,6 +39,11 @@ class Guard:
         # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
         hurtful = "dismay" if suspected == "identity" else "agreement"
         return suspected if (said[:, LABELS.index(hurtful)] >= STANCE).any() else None
+
+    def answer(self, kind: str, turns: Sequence[str]) -> str:
+        """A fixed reply that the conversation has not had, or else the one that it had longest ago."""
+        last_said = {turn: place for place, turn in enumerate(turns)}
+        return min(ANSWERS[kind], key=lambda wording: last_said.get(wording, -1))
 
 
 def _kind(chances: NDArray[np.float32], threshold: float) -> str | None:
