@@ -4,10 +4,9 @@ import errno
 import shutil
 import threading
 
-import huggingface_hub
 import pytest
 
-from sabart_chat.core.paths import shipped_checkpoint
+from sabart_chat.core.paths import cache_dir, shipped_checkpoint
 from sabart_chat.engine.engine import Engine
 from sabart_chat.history.store import History
 from sabart_chat.tui.chat.settings import Settings
@@ -15,42 +14,42 @@ from sabart_chat.tui.widgets.progress import ProgressFeed
 
 
 @pytest.fixture
-def nothing_downloaded(monkeypatch, tmp_path):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+def first_start(bare_engine, tmp_path):
+    """No model has been downloaded and there is no network, until `undo`."""
+    bare_engine.load()
+    shutil.copytree(cache_dir() / "knowledge", tmp_path / "cache" / "knowledge")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SABART_CHAT_CACHE", str(tmp_path / "cache"))
+        for name, value in {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": True}.items():
+            patch.setattr(f"huggingface_hub.constants.{name}", value)
+            patch.setenv(name, str(value))
+        yield patch
 
 
-async def test_no_network_then_the_same_message_works_once_there_is_one(
-    chat, bare_engine, nothing_downloaded, monkeypatch
-):
-    async with chat(engine=Engine(guard=False)) as user:
-        assert "needs a network connection" in user.read("#problem")
-        await user.say("hello")
-        assert "needs a network connection" in user.read("#problem")
-        assert user.screen.talk.input.text == History().open().unanswered == "hello"
-        home = History()
-        monkeypatch.undo()
-        await user.press("enter")
-        assert [turn.post for turn in home.open().turns] == ["hello"]
-        assert "network" not in user.text
-
-
-async def test_a_download_shows_its_progress_and_then_a_full_disk(chat, nothing_downloaded, monkeypatch):
+async def test_a_first_start_outlives_no_network_and_a_full_disk(chat, first_start):
     seen = threading.Event()
 
-    def download(*arguments, tqdm_class, **options):
+    def download_to_a_full_disk(*arguments, tqdm_class, **options):
         with tqdm_class(total=200, initial=50):  # a tqdm bar, started while Textual holds stderr
             seen.wait(60)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     feed = ProgressFeed()
-    async with chat(engine=Engine(guard=False, progress=feed), feed=feed, wait=False) as user:
+    async with chat(engine=Engine(guard=False, progress=feed), feed=feed) as user:
+        assert "needs a network connection" in user.read("#problem")
+
+        first_start.setattr("huggingface_hub.hf_hub_download", download_to_a_full_disk)
+        await user.say("hello", wait=False)
         await user.until(lambda: "Downloading facebook/bart-base" in user.text and "25%" in user.text)
         seen.set()
         await user.settle()
         assert "No space left on device" in user.read("#problem")
-        assert "Downloading" not in user.text
+        assert user.screen.talk.input.text == History().open().unanswered == "hello"
+
+        first_start.undo()
+        await user.press("enter")
+        assert [turn.post for turn in History().open().turns] == ["hello"]
+        assert "No space" not in user.text
 
 
 async def test_a_damaged_checkpoint_is_named_and_another_variant_still_works(chat, tmp_path):
