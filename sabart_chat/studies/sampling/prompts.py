@@ -35,6 +35,8 @@ class Prompts(Struct, frozen=True):
     all: list[Prompt]
     """In the source's order, which a file of replies follows."""
     left_out: dict[str, int] = {}
+    mask: Callable[[str], str] = str
+    """What redaction did to them. Replies made elsewhere may echo the same details."""
 
     def to_jsonl(self) -> str:
         return msgspec.json.Encoder().encode_lines(self.all).decode()
@@ -94,7 +96,7 @@ def edited(prompts: Prompts, edit: Callable[[Path], object]) -> Prompts:
     left_out = dict(prompts.left_out)
     if (cut := len(prompts.all) - len(kept)) > 0:
         left_out["prompts cut in review"] = cut
-    return Prompts(prompts.source, kept, left_out)
+    return Prompts(prompts.source, kept, left_out, prompts.mask)
 
 
 def _listed(path: Path) -> Iterator[Prompt]:

@@ -32,6 +32,7 @@ def redact(prompts: Prompts, phrases: Sequence[str] = (), *, contacts: bool = Fa
 
     return replace(
         prompts,
+        mask=masked,
         all=[
             replace(p, turns=tuple(map(masked, p.turns)), response=p.response and masked(p.response))
             for p in prompts.all

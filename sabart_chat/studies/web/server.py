@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import threading
 from collections.abc import Callable
 from ipaddress import ip_address
 
@@ -56,6 +57,7 @@ def link(address: str, annotator: Annotator) -> str:
 
 def voting_app(study: Study) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
+    writing = threading.Lock()  # SQLite's own lock polls, which can leave one vote waiting for seconds
 
     def ballot_for(token: str) -> Ballot:
         return Ballot.for_token(study, token) or flask.abort(404)
@@ -66,16 +68,20 @@ def voting_app(study: Study) -> flask.Flask:
 
     @app.post("/vote/<token>/consent")
     def consent(token: str) -> flask.Response:
-        ballot_for(token).consent()
+        ballot = ballot_for(token)
+        with writing:
+            ballot.consent()
         return flask.Response(status=204)
 
     @app.post("/vote/<token>/answer")
     def answer(token: str) -> flask.Response:
         ballot = ballot_for(token)
         try:
-            ballot.record(msgspec.json.decode(flask.request.get_data(), type=Answer))
+            sent = msgspec.json.decode(flask.request.get_data(), type=Answer)
         except (msgspec.DecodeError, UnicodeDecodeError):
             flask.abort(400)
+        with writing:
+            ballot.record(sent)
         return flask.Response(status=204)
 
     @app.errorhandler(SabartError)

@@ -92,6 +92,11 @@ def test_replies_that_do_not_line_up_are_refused(tmp_path, name, text, cause):
         read_replies(path, THREE)
 
 
+def test_outside_replies_are_redacted_like_their_prompts(tmp_path):
+    (path := tmp_path / "r.csv").write_text("post,reply\nHi!,Hi you\nWhy?,So\nBye.,Bye\n", encoding="utf-8")
+    assert read_replies(path, redact(THREE, ["hi"])) == ["[redacted] you", "So", "Bye"]
+
+
 def test_screening_items_come_from_a_table_that_must_have_enough(tmp_path):
     (path := tmp_path / "checks.csv").write_text("Prompt,Good,Bad\nHi,Hello,Fish\n", encoding="utf-8")
     (item,) = screening_items(Plan(screening=1), path)

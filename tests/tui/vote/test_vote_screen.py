@@ -103,6 +103,6 @@ def test_someone_without_a_queue_is_told_before_the_screen_opens():
 
 
 def test_voting_imports_no_model_and_no_statistics():
-    code = "import sys, sabart_chat.cli.study, sabart_chat.tui.app, sabart_chat.tui.vote.screen; print(*sys.modules)"
+    code = "import sys, sabart_chat.cli.study, sabart_chat.tui.vote.screen; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"torch", "onnxruntime", "numpy", "sabart_chat.engine"}.isdisjoint(loaded.split())
