@@ -76,8 +76,12 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
 
     from sabart_chat.experiments.training import curves, trainer
 
-    with progress_bar() as progress:
-        record = trainer.train(job, progress, lambda so_far: say(curves.status(so_far)))
+    try:
+        with progress_bar() as progress:
+            record = trainer.train(job, progress, lambda so_far: say(curves.status(so_far)))
+    except KeyboardInterrupt:
+        say("Stopped. The same command goes on from the last saved step.")
+        raise click.exceptions.Exit(130) from None
     if record and as_json:
         show_json(record)
     elif record:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from sabart_chat.core.delimited import read_table
 from sabart_chat.core.dialogues import (
     ccm,
     daily_dialog,
@@ -74,12 +73,12 @@ def _prompts(path: Path) -> Iterator[Dialogue]:
     elif {".csv", ".tsv"}.isdisjoint(map(str.lower, path.suffixes)):
         yield from (Dialogue.of([post], line) for line, post in enumerate(read_lines(path), 1))
     else:
-        yield from (
-            Dialogue.of([row["post"]], line) for line, row in read_table(path, ["post"], table.ALIASES)
-        )
+        yield from (Dialogue.of([row["post"]], line) for line, row in table.rows(path, "post"))
 
 
 def _format_of(path: Path) -> Format | None:
+    if path.exists() and not path.is_file():  # a pipe would lose the opening that is read here
+        raise SabartError(f"{path} is not a regular file. Save the dialogues to one first.")
     with open_text(path) as file:
         opening = file.read(OPENING_CHARACTERS).lstrip()
     return next((found for found in FORMATS if found.recognises(path, opening)), None)

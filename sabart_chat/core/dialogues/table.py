@@ -7,8 +7,10 @@ from sabart_chat.core.delimited import NoHeader, read_table
 from sabart_chat.core.dialogues.dialogue import Dialogue
 
 ALIASES = {
-    **dict.fromkeys(("prompt", "input", "question", "query", "user", "message", "context"), "post"),
-    **dict.fromkeys(("reply", "output", "answer", "target", "reference", "assistant"), "response"),
+    **dict.fromkeys(
+        ("prompt", "input", "question", "query", "user", "message", "context", "source", "src"), "post"
+    ),
+    **dict.fromkeys(("reply", "output", "answer", "target", "tgt", "reference", "assistant"), "response"),
 }
 
 
@@ -21,5 +23,13 @@ def recognises(path: Path, opening: str) -> bool:
 
 
 def read(path: Path) -> Iterator[Dialogue]:
-    rows = read_table(path, ("post", "response"), ALIASES)
-    return (Dialogue.exchange([row["post"]], row["response"], line) for line, row in rows)
+    pairs = rows(path, "post", "response")
+    return (Dialogue.exchange([row["post"]], row["response"], line) for line, row in pairs)
+
+
+def rows(path: Path, *columns: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Exact names win: beside a `post` column, a `user` column is only who wrote it."""
+    try:
+        return read_table(path, columns)
+    except NoHeader:
+        return read_table(path, columns, ALIASES)

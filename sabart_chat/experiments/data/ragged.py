@@ -50,7 +50,8 @@ class Ragged:
         return found
 
     def lengths(self, rows: NDArray[np.integer]) -> Ids:
-        return self.offsets[rows + 1] - self.offsets[rows]
+        lengths: Ids = self.offsets[rows + 1] - self.offsets[rows]
+        return lengths
 
     def padded(self, rows: NDArray[np.integer], wanted: Mask | bool = True) -> tuple[Ids, Mask]:
         """The `wanted` rows along a new last axis, padded with 0, and the mask of their real values."""

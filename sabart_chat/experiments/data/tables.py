@@ -1,7 +1,6 @@
 """A prepared dialogue file: all that training needs, as integers, so a batch is only look-ups."""
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -42,7 +41,3 @@ class Tables:
             """Each word's pieces."""
         except (OSError, ValueError, msgspec.DecodeError):
             raise SabartError(f"The prepared data in {folder} is damaged. Delete that folder.") from None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker process maps the files again, instead of being sent a copy."""
-        return Tables, (self.folder,)

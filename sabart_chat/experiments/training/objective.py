@@ -40,7 +40,11 @@ class Objective(nn.Module):
                 choice = choice + _choice_loss(aggregate.choice, group.linked)
             if chooses and batch.facts:
                 focus.append(
-                    (batch.focus_rows, self.model.encode(*batch.facts) + head.focus, batch.facts.mask)
+                    (
+                        batch.focus_rows,
+                        self.model.encode(*batch.facts) + head.get_parameter("focus"),
+                        batch.facts.mask,
+                    )
                 )
         parts = [_spread(part, text) for part in (slots, focus) if part] + [(text, text_mask)]
         memory, memory_mask = (torch.cat(column, 1) for column in zip(*parts, strict=True))  # Eq. 23

@@ -38,7 +38,7 @@ class Draws(NamedTuple):
     focus: Ids  # a triple, or -1
 
     def take(self, rows: Ids | slice) -> "Draws":
-        return Draws(*(column[rows] for column in self))
+        return Draws._make(column[rows] for column in self)
 
 
 def hold_out(tables: Tables) -> tuple[Split, Split]:
@@ -140,6 +140,5 @@ class Sampler:
 def _in_proportion(weights: NDArray[np.float64], count: int, random: np.random.Generator) -> Ids:
     """Systematic sampling: each index within 1 of its expected count, so equal weights draw each once."""
     edges = weights.cumsum()
-    return np.searchsorted(edges, (np.arange(count) + 1 - random.random()) * (edges[-1] / count)).clip(
-        max=np.flatnonzero(weights)[-1]
-    )
+    points = (np.arange(count) + 1 - random.random()) * (edges[-1] / count)
+    return np.searchsorted(edges, points.clip(max=edges[-1]))

@@ -1,6 +1,5 @@
 """One optimiser step and one validation, on any number of processes."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
@@ -8,15 +7,13 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
-from torch.utils.data import DataLoader, Dataset
+from torch import Tensor
 
 from sabart_chat.core.progress import Progress
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.experiments.training.batches import Batch, Batcher
 from sabart_chat.experiments.training.objective import Objective
 from sabart_chat.experiments.training.sampling import Sampler, Split, as_in_chat
-
-LOADING_PROCESSES = 2  # for each GPU. On a CPU they would only take cores from the model.
 
 
 class Step(NamedTuple):
@@ -28,7 +25,7 @@ class Step(NamedTuple):
     seed: int
 
 
-class Steps(Dataset[Step]):
+class Steps:
     """A stage as one process sees it. A step can be built alone, which is what lets a run resume."""
 
     def __init__(self, sampler: Sampler, batcher: Batcher, process: int, processes: int) -> None:
@@ -45,14 +42,8 @@ class Steps(Dataset[Step]):
             [*self.batcher.batches(own)], self.batcher.scored_tokens(draws), int(choices), int(seed[0])
         )
 
-    def starting_at(self, first: int, on_gpu: bool) -> Iterator[Step]:
-        workers = LOADING_PROCESSES * on_gpu
-        return iter(
-            DataLoader(self, batch_size=None, sampler=range(first, self.sampler.steps), num_workers=workers)
-        )
 
-
-def backpropagate(accelerator: Accelerator, objective: Any, step: Step, choice_weight: float) -> float:
+def backpropagate(accelerator: Accelerator, objective: Any, step: Step, choice_weight: float) -> Tensor:
     """Gather the gradients of a whole step, and return its mean loss on a token."""
     torch.manual_seed(step.seed)  # for dropout
     total = torch.zeros((), device=accelerator.device)
@@ -63,7 +54,8 @@ def backpropagate(accelerator: Accelerator, objective: Any, step: Step, choice_w
             loss = losses.reply / step.tokens + choice_weight * losses.choice / max(step.choices, 1)
             accelerator.backward(loss * accelerator.num_processes)  # their gradients are averaged
         total += losses.reply.detach()
-    return float(accelerator.reduce(total, "sum")) / step.tokens
+    total = accelerator.reduce(total, "sum")
+    return total / step.tokens
 
 
 @torch.no_grad()

@@ -91,8 +91,7 @@ class _Run:
         self.record, self.recipe = state.record, inputs.settings.recipe
         self.learner = Learner(inputs.origin, self.recipe, inputs.tokens.layout, progress)
         self.model = self.learner.model.to(accelerator.device)
-        self.on_gpu = accelerator.device.type != "cpu"
-        limit = job.pass_tokens or (GPU_PASS_TOKENS if self.on_gpu else CPU_PASS_TOKENS)
+        limit = job.pass_tokens or (CPU_PASS_TOKENS if accelerator.device.type == "cpu" else GPU_PASS_TOKENS)
         self.batcher, self.valid_batcher = (
             Batcher(split.tables, inputs.tokens, self.recipe.variants, limit)
             for split in (inputs.training, inputs.validation)
@@ -122,18 +121,18 @@ class _Run:
             MIN_VALIDATION_INTERVAL, sampler.steps // VALIDATIONS_IN_A_STAGE
         )
         steps = Steps(sampler, self.batcher, accelerator.process_index, accelerator.num_processes)
-        saved = time.monotonic()
-        for number, step in enumerate(steps.starting_at(done, self.on_gpu), done + 1):
+        saved, step = time.monotonic(), steps[done]
+        for number in range(done + 1, sampler.steps + 1):
             self.progress("Training", len(self.record.losses), self.record.steps)
             for group, rate in zip(optimiser.param_groups, (stage.rate, stage.head_rate), strict=True):
                 group["lr"] = rate * recipe.rate_factor(number - 1, sampler.steps)
-            self.record.losses.append(
-                _finite(backpropagate(accelerator, objective, step, stage.choice_weight))
-            )
+            loss = backpropagate(accelerator, objective, step, stage.choice_weight)
             if recipe.max_gradient_norm:
                 accelerator.clip_grad_norm_(objective.parameters(), recipe.max_gradient_norm)
             optimiser.step()
             optimiser.zero_grad()
+            step = steps[number]  # built while a GPU is still busy: reading the loss waits for it
+            self.record.losses.append(_finite(float(loss)))
             due = number % interval == 0 or number == sampler.steps
             if due and self._validate(sampler.number + 1, silent) is self.record.best:
                 self.state.tensors["best"] = self.learner.weights()

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import os
 
 import pytest
 from hypothesis import given
@@ -36,25 +37,44 @@ FILES = {
     "turns": (lines({"id": 1, "turns": TEA}, {"turns": CAFE}), EVERY_TURN),
     "post and response": (lines(*({"post": t[0], "response": t[1]} for t in (TEA, CAFE))), EXCHANGES),
     "a JSON list": (json.dumps([{"turns": TEA}, CAFE]), EVERY_TURN),
-    "Commonsense-Dialogues": (json.dumps({"1": {"context": "Tea.", "turns": TEA}, "2": {"turns": CAFE}}, indent=4), EVERY_TURN),
+    "Commonsense-Dialogues": (
+        json.dumps({"1": {"context": "Tea.", "turns": TEA}, "2": {"turns": CAFE}}, indent=4),
+        EVERY_TURN,
+    ),
     "Topical-Chat on one line": (json.dumps(TOPICAL), EVERY_TURN),
-    "CSV": ('id,post,response\n1,"Tea, anyone?",I don\'t mind.\n2,Is the café open?,It\'s shut.\n', EXCHANGES),
+    "CSV": (
+        "user,post,response\n1,\"Tea, anyone?\",I don't mind.\n2,Is the café open?,It's shut.\n",
+        EXCHANGES,
+    ),
     "CSV from a spreadsheet": (
-        "My pairs;\n\nReply;Prompt\nI don't mind.;Tea, anyone?\n;\nIt's shut.;Is the café open?\n", EXCHANGES),
+        "My pairs;\n\nReply;Prompt\nI don't mind.;Tea, anyone?\n;\nIt's shut.;Is the café open?\n",
+        EXCHANGES,
+    ),
     "TSV without a header": ("Tea, anyone?\tI don't mind.\nIs the café open?\tIt's shut.\n", EXCHANGES),
     "DailyDialog": (
         "Tea , anyone ? __eou__ I don ' t mind . __eou__ With milk ? __eou__ No , thanks . __eou__\n"
-        "Is the café open ? __eou__ It's shut . __eou__\n", EVERY_TURN),
+        "Is the café open ? __eou__ It's shut . __eou__\n",
+        EVERY_TURN,
+    ),
     "ParlAI, numbered": (
         "1 your persona: i like tea.\n2 Tea , anyone ?\tI don't mind .\t\tyes|no\n3 With milk ?\tNo , thanks .\n"
-        "1 __SILENCE__\tIs the café open ?\n2 It's shut .\t__SILENCE__\n", EVERY_TURN),
+        "1 __SILENCE__\tIs the café open ?\n2 It's shut .\t__SILENCE__\n",
+        EVERY_TURN,
+    ),
     "ParlAI, with fields": (
         "text:your persona: i like tea.\\nTea, anyone?\tlabels:I don't mind.|Please.\n"
-        "text:With milk?\tlabels:No, thanks.\tepisode_done:True\nid:x\ttext:Is the café open?\tlabels:It's shut.\n", EVERY_TURN),
+        "text:With milk?\tlabels:No, thanks.\tepisode_done:True\n"
+        "id:x\ttext:Is the café open?\tlabels:It's shut.\n",
+        EVERY_TURN,
+    ),
     "CCM": (
-        lines({"post": ["Tea", ",", "anyone", "?"], "response": ["I", "do", "n't", "mind", "."]},
-              {"post": ["Is", "the", "café", "open", "?"], "response": ["It", "'s", "shut", "."]}), EXCHANGES),
-}  # fmt: skip
+        lines(
+            {"post": ["Tea", ",", "anyone", "?"], "response": ["I", "do", "n't", "mind", "."]},
+            {"post": ["Is", "the", "café", "open", "?"], "response": ["It", "'s", "shut", "."]},
+        ),
+        EXCHANGES,
+    ),
+}
 SAVED_AS = {
     "plain": str.encode,
     "Windows": lambda text: ("\ufeff\n" + text + "\n\n").replace("\n", "\r\n").encode(),
@@ -155,6 +175,13 @@ def test_the_wrong_triple_file_is_refused(file, data, triples, message):
 def test_bad_input_names_its_place_and_cause(file, content, message):
     with pytest.raises(SabartError, match=message):
         list(read_pairs(file(content)))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
+def test_a_pipe_is_refused_since_its_opening_would_be_lost(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(SabartError, match="not a regular file"):
+        list(read_pairs(tmp_path / "pipe"))
 
 
 def test_a_json_document_past_the_limit_is_refused(file, monkeypatch):

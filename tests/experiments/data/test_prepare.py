@@ -1,5 +1,4 @@
 import json
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def test_ragged_rows_come_back_whenever_they_were_flushed(tmp_path_factory, rows
 
 def test_tables_hold_what_retrieval_and_the_tokenizer_give(tokens, kb, monkeypatch):
     monkeypatch.setattr(preparing, "CHUNK_CHARACTERS", 1000)
-    tables = pickle.loads(pickle.dumps(prepare(EXAMPLES, tokens, kb)))
+    tables = prepare(EXAMPLES, tokens, kb)
     for number, (pair, row) in enumerate(zip(read_pairs(EXAMPLES), tables.pairs, strict=True)):
         post = pair.turns[-1]
         assert (row["context"], row["conversation"]) == (len(pair.turns), pair.conversation)
@@ -104,11 +103,16 @@ def test_damaged_tables_are_not_trained_on(tokens, kb):
 def test_data_stats_counts_a_corpus_with_its_own_graphs(run, tmp_path):
     triples, records = tmp_path / "triples.tsv", tmp_path / "records.txt"
     triples.write_text("tea\tIsA\tdrink\ncow\tHasA\tmilk\ncup\tUsedFor\ttea\nowl\tIsA\tbird\n", "utf-8")
-    records.write_text(
-        '{"post": ["milk", "tea"], "response": ["two", "cups"], "post_triples": [1, 2], "all_triples": [[1], [2, 0]]}\n'
-        '{"post": ["tea", "?"], "response": ["no"], "post_triples": [1, 0], "all_triples": [[0]]}\n',
-        "utf-8",
-    )
+    rows = [
+        {
+            "post": ["milk", "tea"],
+            "response": ["two", "cups"],
+            "post_triples": [1, 2],
+            "all_triples": [[1], [2, 0]],
+        },
+        {"post": ["tea", "?"], "response": ["no"], "post_triples": [1, 0], "all_triples": [[0]]},
+    ]
+    records.write_text("\n".join(map(json.dumps, rows)), "utf-8")
     assert json.loads(run("data", "stats", records, "--triples", triples, "--json").stdout) == {
         str(records): {
             "conversations": 2, "pairs": 2, "vocabulary": 5, "entities": 5, "triples": 3,
