@@ -33,8 +33,8 @@ class Dialogue(Struct, frozen=True):
     """It is a post that lacks its response: a fine prompt, but a broken pair."""
 
     @classmethod
-    def of(cls, turns: Iterable[str], line: int) -> "Dialogue":
-        return cls(_spoken(turns), line)
+    def of(cls, turns: Iterable[str], line: int, marked: tuple[int, ...] | None = None) -> "Dialogue":
+        return cls(_spoken(turns), line, marked)
 
     @classmethod
     def exchange(cls, context: Iterable[str], reply: str, line: int) -> "Dialogue":

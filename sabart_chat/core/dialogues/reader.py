@@ -81,6 +81,8 @@ def _format_of(path: Path) -> Format | None:
         raise SabartError(f"{path} is not a regular file. Save the dialogues to one first.")
     with open_text(path) as file:
         opening = file.read(OPENING_CHARACTERS).lstrip()
+    if not opening:
+        raise SabartError(f"{path} is empty.")
     return next((found for found in FORMATS if found.recognises(path, opening)), None)
 
 

@@ -57,7 +57,8 @@ def _chat(messages: list[Message], line: int) -> Dialogue:
         (role, " ".join(message.text for message in run))
         for role, run in groupby(spoken, lambda message: message.role.lower())
     ]
-    turns = tuple(text for _, text in runs)
+    turns = [text for _, text in runs]
     if _ASSISTANT.isdisjoint(role for role, _ in runs):
         return Dialogue.of(turns, line)
-    return Dialogue(turns, line, tuple(i for i, (role, _) in enumerate(runs) if i and role in _ASSISTANT))
+    marked = tuple(i for i, (role, _) in enumerate(runs) if i and role in _ASSISTANT)
+    return Dialogue.of(turns, line, marked)

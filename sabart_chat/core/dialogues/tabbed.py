@@ -1,10 +1,13 @@
-"""`post<tab>response` on each line, with no header and no quoting."""
+"""`post<tab>response` on each line, with no header. A stray quotation mark is text."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
 from sabart_chat.core.files import read_lines
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
 def recognises(path: Path, opening: str) -> bool:
@@ -14,7 +17,13 @@ def recognises(path: Path, opening: str) -> bool:
 def read(path: Path) -> Iterator[Dialogue]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.isspace():
-            post, *rest = line.rstrip().split("\t")
+            post, *rest = map(_unquote, line.rstrip().split("\t"))
             if len(rest) != 1:
                 raise BadRecord(number, "expected a post, one tab and a response")
             yield Dialogue.exchange([post], rest[0], number)
+
+
+def _unquote(cell: str) -> str:
+    """Undo what a spreadsheet does to a whole cell."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell

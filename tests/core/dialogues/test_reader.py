@@ -51,13 +51,18 @@ FILES = {
         EXCHANGES,
     ),
     "TSV without a header": ("Tea, anyone?\tI don't mind.\nIs the café open?\tIt's shut.\n", EXCHANGES),
+    "TSV from a spreadsheet": (
+        '"Tea, anyone?"\tI don\'t mind.\nIs the café open?\t"It\'s shut."\n',
+        EXCHANGES,
+    ),
     "DailyDialog": (
         "Tea , anyone ? __eou__ I don ' t mind . __eou__ With milk ? __eou__ No , thanks . __eou__\n"
         "Is the café open ? __eou__ It's shut . __eou__\n",
         EVERY_TURN,
     ),
     "ParlAI, numbered": (
-        "1 your persona: i like tea.\n2 Tea , anyone ?\tI don't mind .\t\tyes|no\n3 With milk ?\tNo , thanks .\n"
+        "1 your persona: i like tea.\n"
+        "2 Tea , anyone ?\tI don't mind .\t\tyes|no\n3 With milk ?\tNo , thanks .\n"
         "1 __SILENCE__\tIs the café open ?\n2 It's shut .\t__SILENCE__\n",
         EVERY_TURN,
     ),
@@ -157,7 +162,7 @@ def test_the_wrong_triple_file_is_refused(file, data, triples, message):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no dialogue format"),
+        ("\n", "is empty"),
         ("Just some prose.\n", "no dialogue format"),
         (lines({"turns": ["Alone."]}), "holds no replies"),
         (lines({"turns": TEA}) + '{"turns": ["cut', "line 2"),
