@@ -12,7 +12,7 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.text import printable
 from sabart_chat.studies.design import Criterion
 from sabart_chat.studies.house_style import matched, tidy
-from sabart_chat.studies.store import Study, read_item
+from sabart_chat.studies.store import Study, from_json
 from sabart_chat.studies.votes import CHOICES, Annotator, Choice, Item, Side, Vote, as_seen
 
 MAX_REASON_CHARACTERS = 2_000
@@ -145,4 +145,4 @@ class Ballot:
             "SELECT json, first FROM assignments JOIN items ON id = item WHERE seat = ? AND position = ?",
             (self.annotator.seat, position),
         )
-        return read_item(json), first
+        return from_json(json, Item), first

@@ -9,6 +9,7 @@ from sabart_chat.core.text import printable
 NO_REPLY = "(no reply)"
 
 _PLAIN_MARKS = str.maketrans("‘’“”", "''\"\"")
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 _RULES = [
     (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in (
@@ -24,7 +25,7 @@ _RULES = [
 
 def tidy(text: str) -> str:
     """One line of plain text, with ordinary spacing and straight quotes."""
-    text = printable(unicodedata.normalize("NFKC", text)).translate(_PLAIN_MARKS)
+    text = printable(_COLOUR_CODES.sub("", unicodedata.normalize("NFKC", text))).translate(_PLAIN_MARKS)
     for pattern, replacement in _RULES:
         text = pattern.sub(replacement, text)
     return detokenise(text).strip()

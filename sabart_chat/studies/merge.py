@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from sabart_chat.studies.design import Criterion, Design, StudySystem
 from sabart_chat.studies.roster import Roster
-from sabart_chat.studies.store import Study, as_json, insert_items, read_item
+from sabart_chat.studies.store import Study, as_json, from_json, insert_items
 from sabart_chat.studies.votes import Item, Vote
 
 _VoteKey = tuple[int, int, str]  # item, annotator, criterion
@@ -74,7 +74,7 @@ class _Merging:
         new: dict[str, Item] = {}
         for item in items:
             stored = self._connection.execute("SELECT json FROM items WHERE key = ?", (item.key,)).fetchone()
-            if known := read_item(stored[0]) if stored else new.get(item.key):
+            if known := from_json(stored[0], Item) if stored else new.get(item.key):
                 if _words(known) != _words(item):
                     self._mismatched.add(item.key)
             elif self.design.plan is None or item.kind == "live":

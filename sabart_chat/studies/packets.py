@@ -92,8 +92,8 @@ def _read(path: Path) -> VotesFile:
     if re.search(r'(?<!\\)"votes_file"\s*:', text):
         raise SabartError(f"{path} is a packet. Import the votes file that the annotator saves from it.")
     try:
-        if msgspec.json.decode(text, type=_Versioned).votes_format > VOTES_FORMAT:
+        if msgspec.json.decode(text, type=_Versioned, strict=False).votes_format > VOTES_FORMAT:
             raise SabartError(f"{path} was written by a newer sabart-chat. Upgrade to import it.")
-        return msgspec.json.decode(text, type=VotesFile)
+        return msgspec.json.decode(text, type=VotesFile, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise SabartError(f"{path} is not a valid votes file: {error}.") from None

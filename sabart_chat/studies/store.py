@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -15,7 +16,7 @@ from sabart_chat.studies.schema import MIGRATIONS
 from sabart_chat.studies.votes import Annotator, Assignment, Item, Vote
 
 SUFFIX = ".sqlite"
-read_item = msgspec.json.Decoder(Item).decode
+T = TypeVar("T", Design, Item)
 
 
 class Study:
@@ -61,7 +62,7 @@ class Study:
 
     @property
     def design(self) -> Design:
-        return msgspec.json.decode(self.database.query("SELECT json FROM design")[0][0], type=Design)
+        return from_json(self.database.query("SELECT json FROM design")[0][0], Design)
 
     @property
     def plan(self) -> Plan:
@@ -71,7 +72,7 @@ class Study:
 
     def items(self) -> list[Item]:
         """Every kind, in the order in which they were added."""
-        return [read_item(row[0]) for row in self.database.query("SELECT json FROM items ORDER BY id")]
+        return [from_json(row[0], Item) for row in self.database.query("SELECT json FROM items ORDER BY id")]
 
     def votes(self) -> list[Vote]:
         """Under pseudonyms, on every kind of item, and those of excluded annotators too."""
@@ -137,6 +138,13 @@ def insert_items(connection: sqlite3.Connection, items: Iterable[Item]) -> None:
 
 def as_json(value: Design | Item) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def from_json(text: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except msgspec.DecodeError:
+        raise SabartError("The study's file is damaged. Restore a backup.") from None
 
 
 def _insert_design(connection: sqlite3.Connection, design: Design) -> bool:

@@ -10,7 +10,7 @@ from sabart_chat.studies.house_style import matched, same_reply, tidy
     "other",
     [
         "i ' m 15 , and i do n't mind \" school \"",
-        "I’m 15, and I don’t mind “school”.",
+        "\x1b[32mI’m\x1b[0m\xa015, and I don’t mind “school”.",
         "- I'm **15**, and I\n\ndon't mind \"school\".</s>",
     ],
 )

@@ -1,6 +1,5 @@
 """The prompts that a study samples from: built in, in a file, or in logged sessions."""
 
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
@@ -49,8 +48,7 @@ def built_in() -> Prompts:
 
 def from_prompt_file(path: Path) -> Prompts:
     """One prompt for each line or record. A file from `study prompts` keeps its conversations."""
-    first_line = next((line for line in read_lines(path) if line.strip()), "")
-    listed = re.match(r'\s*\{.*"study_conversation"\s*:', first_line)
+    listed = any('"study_conversation"' in line for line in islice(read_lines(path), 20))
     return _gathered(
         f"the prompts in {path.name}", _listed(path) if listed else _unrelated(read_prompts(path))
     )

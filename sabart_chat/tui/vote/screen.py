@@ -44,9 +44,9 @@ class VoteScreen(Screen[None]):
         Binding("r,R", "explain", "reason", tooltip="Give a reason for this item", priority=True),
         Binding("left,backspace", "step(-1)", "back", tooltip="The item before", priority=True),
         Binding("right,s,S", "step(1)", "skip", tooltip="The next item, answered or not", priority=True),
-        Binding("enter", "revisit", "answer skipped items", priority=True),
-        Binding("escape", "leave_reason", "done", priority=True),
-        Binding("question_mark", "instructions", "instructions", tooltip="Read them again", priority=True),
+        Binding("enter", "revisit", "answer them", tooltip="At the end, go to skipped items", priority=True),
+        Binding("escape", "leave_reason", "done", tooltip="Save the reason", priority=True),
+        Binding("question_mark", "instructions", "instructions", tooltip="The instructions", priority=True),
         Binding("pageup", "read(-1)", show=False, tooltip="Scroll a long item up"),
         Binding("pagedown", "read(1)", show=False, tooltip="Scroll a long item down"),
     ]
