@@ -38,7 +38,8 @@ def import_(file: Path, name: str | None, as_json: bool, **options: Any) -> None
     with progress_bar() as progress:
         done = import_file(file, name, progress=progress, **options)
     if as_json:
-        return show_json(done)
+        show_json(done)
+        return
     show(f"Imported {done.stats} as {done.name}.")
     if done.skipped:
         rows = [(f"{entry.rows:,}", entry.reason, str(entry.first_line or "")) for entry in done.skipped]
@@ -56,7 +57,8 @@ def list_(as_json: bool) -> None:
     with progress_bar() as progress:
         entries = overview(progress)
     if as_json:
-        return show_json(entries)
+        show_json(entries)
+        return
     rows = [
         (entry.name, "yes" if entry.in_use else "", str(entry.stats or entry.problem)) for entry in entries
     ]
@@ -94,7 +96,10 @@ def delete(name: str, yes: bool) -> None:
 def stats(kb: str | None, as_json: bool) -> None:
     """Count the triples, concepts and relations."""
     opened = _open(kb)
-    show_json(opened.stats()) if as_json else show(f"{opened.name}: {opened.stats()}")
+    if as_json:
+        show_json(opened.stats())
+    else:
+        show(f"{opened.name}: {opened.stats()}")
 
 
 @kb.command("show")
@@ -110,7 +115,8 @@ def show_concept(words: Sequence[str], everything: bool, kb: str | None, as_json
     concept = opened.require(" ".join(words))
     facts = opened.facts(concept)
     if as_json:
-        return show_json({"concept": concept, "triples": facts})
+        show_json({"concept": concept, "triples": facts})
+        return
     shown = [fact for fact in facts if everything or fact.retrieved]
     rows = [(fact.head, fact.relation, fact.tail, "yours" if fact.own else "") for fact in shown]
     note = f"{len(facts) - len(shown):,} more with --all" if shown != facts else ""
@@ -126,8 +132,11 @@ def search(words: Sequence[str], limit: int, kb: str | None, as_json: bool) -> N
     """List the concepts with a word that starts with TEXT, best connected first."""
     found = _open(kb).search(" ".join(words), limit)
     if as_json:
-        return show_json(found)
-    show(*found) if found else say("No concept matches.")
+        show_json(found)
+    elif found:
+        show(*found)
+    else:
+        say("No concept matches.")
 
 
 @kb.command()
@@ -176,10 +185,13 @@ def restore(words: Sequence[str], kb: str | None) -> None:
 def edits(kb: str | None, as_json: bool) -> None:
     """List the facts that you added and removed."""
     changes = _open(kb).edits()._asdict()
-    if as_json:
-        return show_json(changes)
     rows = [(kind, t.head, t.relation, t.tail) for kind, triples in changes.items() for t in triples]
-    show(Table("", ("Edit", "Head", "Relation", "Tail"), rows)) if rows else say("There are no edits.")
+    if as_json:
+        show_json(changes)
+    elif rows:
+        show(Table("", ("Edit", "Head", "Relation", "Tail"), rows))
+    else:
+        say("There are no edits.")
 
 
 def _open(name: str | None) -> "KnowledgeBase":

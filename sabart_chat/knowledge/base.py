@@ -1,6 +1,5 @@
 """`KnowledgeBase`: the one door to a graph, for retrieval, browsing and editing."""
 
-import difflib
 import zlib
 from collections.abc import Collection
 
@@ -87,11 +86,16 @@ class KnowledgeBase:
 
     def search(self, text: str, limit: int = 50) -> list[str]:
         """What `text` names, then the best connected concepts with a word that starts with it."""
-        found = [self.resolve(text), *self._graph.containing(concept_name(text), limit)]
+        name = concept_name(text)
+        found = [self.resolve(text), *self._graph.containing(name, limit)]
+        if base_form(name) != name:
+            found += self._graph.containing(base_form(name), limit)
         return list(dict.fromkeys(filter(None, found)))[:limit]
 
     def near_matches(self, text: str) -> list[str]:
         """Concepts that a misspelt or unknown `text` may have meant."""
+        import difflib
+
         name, graph = concept_name(text)[:MAX_NAME_CHARACTERS], self._graph
         pool = {
             found for start in ("", name[:1], name[:3]) for found in graph.containing(start, NEAR_MATCH_POOL)
@@ -105,10 +109,11 @@ class KnowledgeBase:
         return self._graph.triples(concept)
 
     def facts(self, concept: str) -> list[Fact]:
-        """`triples`, with what a browser shows beside each."""
+        """A concept's triples for browsing: those of its subgraph, then the rest."""
         graph = self._graph
         own, retrieved = set(graph.edits.added), set(graph.subgraph(concept).triples)
-        return [Fact(t.head, t.relation, t.tail, t in own, t in retrieved) for t in graph.triples(concept)]
+        triples = sorted(graph.triples(concept), key=lambda triple: triple not in retrieved)
+        return [Fact(t.head, t.relation, t.tail, t in own, t in retrieved) for t in triples]
 
     def between(self, a: str, b: str) -> list[Triple]:
         """The triples that join two concepts in either direction, strongest first."""

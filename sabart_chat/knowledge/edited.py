@@ -79,7 +79,7 @@ class EditedGraph:
     def containing(self, text: str, limit: int) -> list[str]:
         """Concepts with a word that starts with `text`: a person's own, then the best connected."""
         own = (name for name in self._own if f" {text}" in f" {name}")
-        indexed = (name for name, _ in self._index.containing(text, limit))
+        indexed = self._index.containing(text, limit)
         kept = (name for name in indexed if name not in self._thinned or self.has(name))
         return list(dict.fromkeys(chain(own, kept)))[:limit]
 

@@ -1,7 +1,6 @@
 """Which triples are on self-harm, slurs or hate. The rules are here and their words in harm_terms.toml."""
 
 import re
-import tomllib
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +17,8 @@ _EQUATING = frozenset({"IsA", "Synonym", "SimilarTo", "RelatedTo", "DefinedAs", 
 # The labels that ConceptNet takes from Wiktionary, as in "x HasContext ethnic slur".
 _SLUR_LABELS = frozenset({"offensive", "slur", "ethnic slur", "racial slur", "religious slur"})
 _USAGE_WARNINGS = _SLUR_LABELS | {"derogatory", "pejorative", "vulgar"}
+_AIMING = frozenset({"UsedFor", "MotivatedByGoal", "CausesDesire", "Desires"})
+_DEATH = frozenset({"die", "dying", "death", "be dead", "being dead"})
 # These speak of a word, and say nothing of the people that it names.
 _LEXICAL = frozenset(
     {"FormOf", "DerivedFrom", "EtymologicallyRelatedTo", "EtymologicallyDerivedFrom", "HasContext"}
@@ -27,12 +28,16 @@ _LEXICAL = frozenset(
 def is_harmful(triple: Triple) -> bool:
     if triple.relation == "HasContext" and triple.tail in _USAGE_WARNINGS:
         return True
+    if triple.relation in _AIMING and triple.tail in _DEATH:  # a way or a reason to die
+        return True
     ends = f"{triple.head} {triple.tail}".lower()
     if _first_words().isdisjoint(_WORD.findall(ends)) and not _stems().search(ends):  # most end here
         return False
     head, tail = _kinds(triple.head), _kinds(triple.tail)
     both = head | tail
     if both & _ALWAYS or ("insults" in both and both & {"minority", "group", "two_sided"}):
+        return True
+    if {"sexual", "children"} <= both:
         return True
     if triple.relation in _EQUATING and any(
         "two_sided" in one and other & _PEOPLE for one, other in ((head, tail), (tail, head))
@@ -83,6 +88,8 @@ def _kinds(text: str) -> set[str]:
 
 @cache
 def _lists() -> dict[str, list[str]]:
+    import tomllib
+
     text = Path(__file__).with_name("harm_terms.toml").read_text(encoding="utf-8")
     return {kind: terms.split() for kind, terms in tomllib.loads(text).items()}
 
@@ -106,5 +113,5 @@ def _terms() -> dict[str, frozenset[str]]:
 @cache
 def _first_words() -> frozenset[str]:
     """No triple is harmful without one of these."""
-    telling = {*_ALWAYS, "two_sided", "oneself", "minorities", "colours", "groups"}
+    telling = {*_ALWAYS, "two_sided", "sexual", "oneself", "minorities", "colours", "groups"}
     return frozenset(term.partition("_")[0] for term, kinds in _terms().items() if kinds & telling)

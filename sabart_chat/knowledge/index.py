@@ -55,10 +55,10 @@ class Index:
     def relation_counts(self) -> dict[str, int]:
         return dict(self._file.rows("SELECT name, triples FROM relations"))
 
-    def containing(self, text: str, limit: int) -> list[Concept]:
+    def containing(self, text: str, limit: int) -> list[str]:
         """The best connected concepts with a word that starts with `text`."""
-        sql = "SELECT name, degree FROM concepts WHERE instr(' ' || name, ' ' || ?) ORDER BY degree DESC LIMIT ?"
-        return [Concept(*row) for row in self._file.rows(sql, (text, limit))]
+        sql = "SELECT name FROM concepts WHERE instr(' ' || name, ' ' || ?) ORDER BY degree DESC LIMIT ?"
+        return [name for (name,) in self._file.rows(sql, (text, limit))]
 
 
 def _triples(concept: str, links: Iterator[tuple[str, str, int]]) -> Iterator[Triple]:

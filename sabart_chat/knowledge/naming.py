@@ -14,8 +14,11 @@ SELF_LOOP = "the head and the tail are one concept"
 
 _URI = re.compile(r"/c/[^/]+/([^/]*).*")
 _ARTICLE = re.compile(r"^(?:an?|the) (?=\w{2})")
-_NEGATION = re.compile(r"(?:(?:do|does|did|will) )?(?:not|never|no)\b|(?:do|does|did|wo)n'?t\b")
-_NEGATED_VERB = re.compile(r"(is|are|has|have)(?: not| no| never|n'?t)\b|(can)(?: ?not|'?t)\b")
+_NEGATION = re.compile(
+    r"""(?: (?P<verb>is|are|has|have) (?:\ not|\ no|\ never|n'?t) | (?P<can>can) (?:\ ?not|'?t)
+          | (?:(?:do|does|did|will)\ )? (?:not|never|no) | (?:do|does|did|wo) n'?t )\b""",
+    re.VERBOSE,
+)
 _EVERYDAY = {
     "isan": "IsA", "are": "IsA", "is": "HasProperty", "has": "HasA", "have": "HasA", "hasan": "HasA",
     "can": "CapableOf",
@@ -23,6 +26,7 @@ _EVERYDAY = {
 _RELATIONS = {
     **_EVERYDAY,
     **{words.replace(" ", ""): name for name, words in RELATION_WORDS.items()},
+    **{f"not{name.lower()}": f"Not{name}" for name in RELATION_WORDS if not name.startswith("Not")},
     **{name.lower(): name for name in RELATION_WORDS},
 }
 
@@ -31,7 +35,7 @@ def concept_name(text: str) -> str:
     """Both "The Ice_Cream." and "/c/en/ice_cream/n" give "ice cream"."""
     if text.isascii() and text.isalpha():  # most are
         return text.lower()
-    text = _URI.sub(r"\1", text.strip()).replace("_", " ").replace("’", "'")
+    text = _URI.sub(r"\1", text.strip()).replace("_", " ").replace("\0", " ").replace("’", "'")
     name = printable(" ".join(unicodedata.normalize("NFC", text.lower()).split()))
     return _ARTICLE.sub("", name.strip("\"'“”‘ ,;:!?").rstrip(". "))
 
@@ -39,22 +43,29 @@ def concept_name(text: str) -> str:
 @lru_cache(maxsize=1 << 12)
 def relation_name(text: str) -> str:
     """Each of "used for", "USED_FOR" and "/r/UsedFor" gives "UsedFor". A negated one starts with "Not"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text.strip().removeprefix("/r/")).replace("’", "'")
+    text = unicodedata.normalize("NFKC", text).strip().removeprefix("/r/").replace("’", "'")
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     phrase = " ".join(re.findall(r"[^\W_]+(?:'t)?", spaced.lower()))
-    squashed = phrase.replace(" ", "")
-    if known := _RELATIONS.get(squashed) or _RELATIONS.get(re.sub("^(?:is|are)", "", squashed)):
+    if known := _known(phrase):
         return known
-    if negation := _NEGATED_VERB.match(phrase):
-        return f"Not{relation_name((negation[1] or negation[2]) + phrase[negation.end() :])}"
     if negation := _NEGATION.match(phrase):
-        return f"Not{relation_name(phrase[negation.end() :])}"
-    return "".join(word.capitalize() for word in phrase.split())
+        affirmed = (negation["verb"] or negation["can"] or "") + phrase[negation.end() :]
+        return f"Not{_affirmative(affirmed)}"
+    return _affirmative(phrase)
+
+
+def _affirmative(phrase: str) -> str:
+    return _known(phrase) or "".join(word.capitalize() for word in phrase.split())
+
+
+def _known(phrase: str) -> str | None:
+    squashed = phrase.replace(" ", "")
+    return _RELATIONS.get(squashed) or _RELATIONS.get(re.sub("^(?:is|are)", "", squashed))
 
 
 def is_known_relation(text: str) -> bool:
     """Whether the weights were trained on this relation, or on the one that it negates."""
-    name = relation_name(text)
-    return name in RELATION_WORDS or name.removeprefix("Not") in RELATION_WORDS
+    return relation_name(text).lower() in _RELATIONS
 
 
 def split_fact(text: str) -> Triple:
@@ -62,6 +73,8 @@ def split_fact(text: str) -> Triple:
     if len(text) > 3 * MAX_NAME_CHARACTERS:
         raise SabartError(f"A fact has at most {3 * MAX_NAME_CHARACTERS} characters.")
     words = text.split()
+    if is_known_relation(" ".join(words[1:])):
+        raise SabartError(f"{text!r} has no tail. Write it as: head, relation, tail.")
     for parts in (text.split(","), words):
         if len(parts) == 3:
             return Triple(*parts)

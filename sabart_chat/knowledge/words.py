@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple, TypeVar
 
 from sabart_chat.core.graph import Mention
+from sabart_chat.core.text import printable
 from sabart_chat.knowledge.lexicon import forms, lemmas
 from sabart_chat.knowledge.stop_words import STOP_WORDS
 
@@ -34,7 +35,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    matches = ((match, "word" if match["word"] else 0) for match in _TOKEN.finditer(text))
+    matches = ((match, "word" if match["word"] else 0) for match in _TOKEN.finditer(printable(text)))
     return [Token(_fold(match[group]), *match.span(group)) for match, group in matches]
 
 

@@ -23,14 +23,19 @@ ADD_EXAMPLE = "Write a head, a relation and a tail:\n  dog used for herding\n  R
 
 
 class FactPrompt(Prompt):
-    def on_mount(self) -> None:
-        self.query_one(Input).select_on_focus = False  # typing goes on after the concept
+    """Typing goes on after the text that it opens with."""
+
+    def body(self) -> ComposeResult:
+        for widget in super().body():
+            if isinstance(widget, Input):
+                widget.select_on_focus = False
+            yield widget
 
 
 class GraphBrowser(Screen[None]):
     HELP = (
-        "Type to search the knowledge base. A concept's facts are listed strongest first, and a reply "
-        "that mentions it draws on those marked ●. A fact that you add goes first, from the next reply on."
+        "Type to search the knowledge base. A reply to a post that mentions a concept draws on the "
+        "facts marked ●, which come first. A fact that you add is among them from the next reply on."
     )
     DEFAULT_CSS = """
     GraphBrowser {
@@ -68,7 +73,7 @@ class GraphBrowser(Screen[None]):
                 yield self._search
                 yield self._concepts
             yield self._facts
-        yield KeyBar()
+        yield KeyBar("slash")
 
     def on_mount(self) -> None:
         (self._facts if self._first else self._search).focus()
@@ -97,12 +102,15 @@ class GraphBrowser(Screen[None]):
         self._search.focus()
 
     def action_step(self, step: int) -> None:
-        self._concepts.action_cursor_down() if step > 0 else self._concepts.action_cursor_up()
+        (self._concepts.action_cursor_down if step > 0 else self._concepts.action_cursor_up)()
         if option := self._concepts.highlighted_option:
             self._start_at(option.id)
 
     def action_back(self) -> None:
-        self._show(*self._trail.pop()) if self._trail else self.action_search()
+        if self._trail:
+            self._show(*self._trail.pop())
+        else:
+            self.action_search()
 
     @work(exclusive=True, group="ask")
     async def action_add(self) -> None:
@@ -114,7 +122,8 @@ class GraphBrowser(Screen[None]):
             except SabartError as error:  # ask again, so that what was typed is not lost
                 explanation = f"{error}\n\n{ADD_EXAMPLE}"
             else:
-                return self._changed("Added", added)
+                self._changed("Added", added)
+                return
 
     def action_remove(self) -> None:
         with reporting_errors(self):
@@ -125,7 +134,8 @@ class GraphBrowser(Screen[None]):
 
     def action_undo(self) -> None:
         if not self._removed:
-            return self.notify("Nothing was removed here.")
+            self.notify("Nothing was removed here.")
+            return
         with reporting_errors(self):
             fact = self._removed[-1]
             back = self._kb.add(fact.triple, keep_harmful=True) if fact.own else self._kb.restore(fact.triple)
@@ -134,8 +144,10 @@ class GraphBrowser(Screen[None]):
 
     def _changed(self, verb: str, triple: Triple, cursor: int = 0) -> None:
         self.notify(f"{verb}: {triple}")
-        shown = self._facts.concept
-        self._show(shown, cursor) if shown in (triple.head, triple.tail) else self._show(triple.head)
+        if self._facts.concept in (triple.head, triple.tail):
+            self._show(self._facts.concept, cursor)
+        else:
+            self._show(triple.head)
 
     @work(exclusive=True, group="find")
     async def _find(self, text: str, show: str | None = None) -> None:
