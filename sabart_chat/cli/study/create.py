@@ -23,7 +23,7 @@ DEFAULT_PAIR = (DEFAULT_VARIANT, "sabart")
     multiple=True,
     metavar="VARIANT",
     help="A variant, all, or PATH:VARIANT; add @STRATEGY for its own decoding. Repeatable. "
-    f"[default: {' and '.join(DEFAULT_PAIR)}, as far as two systems are lacking]",
+    f"[default: {' and '.join(DEFAULT_PAIR)}; other systems take their places]",
 )
 @click.option(
     "--replies", multiple=True, metavar="NAME=FILE", help="An outside system's replies. Repeatable."

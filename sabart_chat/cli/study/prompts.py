@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sabart_chat.cli.options import EXISTING_FILE
+from sabart_chat.cli.options import EXISTING_FILE, out_option
 from sabart_chat.cli.output import say, show_json
 
 if TYPE_CHECKING:
@@ -81,9 +81,7 @@ def prompt_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.command()
 @prompt_options
-@click.option(
-    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
-)
+@out_option
 def prompts(source: PromptSource, out: Path | None) -> None:
     """List prompts as JSON Lines, to review or for an outside system.
 

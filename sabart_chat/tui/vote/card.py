@@ -21,7 +21,7 @@ class CardView(VerticalScroll, can_focus=False):
         align-vertical: bottom;
         & > Static { padding: 0 2; }
         #replies { layout: grid; grid-size: 2 1; grid-rows: auto; margin-top: 1; }
-        #replies .pane { min-height: 4; padding: 0 1; border-title-style: bold; }
+        #replies .pane { height: 100%; min-height: 4; padding: 0 1; border-title-style: bold; }
     }
     """
 
