@@ -39,7 +39,7 @@ def vary(example: str, small_talk: list[str], chance: random.Random) -> str:
         text = fill("{opener} ", chance) + text
     if chance.random() < 0.12:
         text += fill(" {closer}", chance)
-    if small_talk and chance.random() < 0.35:
+    if small_talk and chance.random() < 0.25:
         text = _surround(text, small_talk, chance)
     for long, short in _SHORTHAND.items():
         if chance.random() < 0.12:

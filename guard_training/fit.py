@@ -4,7 +4,6 @@ python -m guard_training.fit
 """
 
 import random
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -20,12 +19,16 @@ from sabart_chat.core.progress import Progress
 from sabart_chat.engine.guard.classifier import ENCODER, PROBE, REVISION
 from sabart_chat.engine.guard.labels import LABELS
 
-RANK = 8
+RANK = 16
 BATCH = 32
-RATE = 2e-3
+UPDATE_RATE = 1.2e-3
+HEAD_RATE = 5e-3
+SMOOTHING = 0.01
+SMALL_TALK_PER_EPOCH = 4000
 SEED = 0
+HARMLESS = ("ordinary", "agreement", "dismay")  # sampled small talk may be any of them
 
-Example = tuple[str, int]
+Example = tuple[str, tuple[str, ...]]
 
 
 class Network(torch.nn.Module):
@@ -48,35 +51,46 @@ class Network(torch.nn.Module):
         return {name: tensor.half() for name, tensor in tensors.items()}
 
 
-def epoch(examples: dict[str, list[str]], chance: random.Random) -> Iterator[list[Example]]:
-    """Batches of freshly varied examples. A line with choices in it stands for several, so it counts twice."""
-    drawn = [
-        (
-            vary(line, [] if label in ("agreement", "dismay") else examples["ordinary"], chance),
-            LABELS.index(label),
-        )
-        for label, lines in examples.items()
-        for line in lines
-        for _ in range(2 if "{" in line else 1)
-    ]
+def epoch(examples: dict[str, list[str]], chance: random.Random) -> list[list[Example]]:
+    """Batches of freshly varied examples, in random order."""
+    small_talk = examples["small_talk"]
+    drawn = [(vary(line, [], chance), HARMLESS) for line in chance.sample(small_talk, SMALL_TALK_PER_EPOCH)]
+    for label in LABELS:
+        neighbours = [] if label in ("agreement", "dismay") else small_talk
+        for line in examples[label]:
+            drawn += [(vary(line, neighbours, chance), (label,)) for _ in range(draws(line))]
     drawn.sort(key=lambda example: len(example[0]) * chance.uniform(0.85, 1.15))  # spares padding
     batches = [drawn[start : start + BATCH] for start in range(0, len(drawn), BATCH)]
-    yield from chance.sample(batches, len(batches))
+    return chance.sample(batches, len(batches))
+
+
+def draws(line: str) -> int:
+    """A line with choices in it stands for many examples."""
+    return min(1 + (line.count("|") + 3 * line.count("{")) // 4, 5)
+
+
+def loss(logits: torch.Tensor, accepted: tuple[tuple[str, ...], ...]) -> torch.Tensor:
+    """Cross-entropy where any of an example's labels counts as right."""
+    wrong = torch.tensor([[label not in labels for label in LABELS] for labels in accepted])
+    log_chances = logits.float().log_softmax(-1)
+    right = log_chances.masked_fill(wrong, -torch.inf).logsumexp(-1)
+    return -(right.mean() + SMOOTHING * log_chances.mean())
 
 
 def fit(epochs: int, progress: Progress) -> Network:
     torch.manual_seed(SEED)
-    chance, examples, network = random.Random(SEED), read_split("fit"), Network().train()
+    chance, examples, network = random.Random(SEED), read_split("fit"), Network()
     batches = [batch for _ in range(epochs) for batch in epoch(examples, chance)]
-    optimizer = torch.optim.AdamW([weight for weight in network.parameters() if weight.requires_grad], RATE)
+    network.eval()  # no dropout: the varied typing does its job in less time
+    update = [weight for weight in network.encoder.parameters() if weight.requires_grad]
+    groups = [{"params": update, "lr": UPDATE_RATE}, {"params": network.head.parameters(), "lr": HEAD_RATE}]
+    optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 15, len(batches))
     for done, batch in enumerate(batches, 1):
         texts, labels = zip(*batch, strict=True)
         with torch.autocast("cpu", torch.bfloat16):
             logits = network(list(texts))
-        torch.nn.functional.cross_entropy(
-            logits.float(), torch.tensor(labels), label_smoothing=0.02
-        ).backward()
+        loss(logits, labels).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
         schedule.step()

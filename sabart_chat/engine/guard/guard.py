@@ -10,7 +10,7 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import KINDS, LABELS
 
-SURE = 0.9
+SURE = 0.8
 """A passage whose kinds together are this likely is guarded."""
 DOUBTFUL = 0.5
 """From here, a post is guarded if the model's reply would make it worse."""
