@@ -49,4 +49,6 @@ def compare(
     if kb:
         engine.knowledge  # noqa: B018 (an unknown name is refused before the screen opens)
     screen = partial(BlindScreen, study=study, annotator=annotator) if blind else CompareScreen
-    SabartApp(screen(engine, conversation, systems, decoding=decoding, feed=feed)).launch()
+    SabartApp(
+        screen(engine, conversation, systems, decoding=decoding, draft=conversation.unanswered, feed=feed)
+    ).launch()

@@ -8,6 +8,7 @@ import click
 
 from sabart_chat.cli import output
 from sabart_chat.cli.options import json_option
+from sabart_chat.core.text import printable
 
 if TYPE_CHECKING:
     from sabart_chat.history.store import History, Session
@@ -113,7 +114,7 @@ def rename(history: "History", id: str, name: str) -> None:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.pass_obj
 def delete(history: "History", ids: tuple[str, ...]) -> None:
-    """Erase sessions for good."""
+    """Erase sessions for good. Exports and studies made from them keep their copies."""
     history.delete(*ids)
     output.say(f"Deleted {_count(len(set(ids)))}.")
 
@@ -121,7 +122,6 @@ def delete(history: "History", ids: tuple[str, ...]) -> None:
 def _list(
     find: Callable[[int | None], list["Session"]], limit: int | None, as_json: bool, nothing: str
 ) -> None:
-    from sabart_chat.core.table import Table
     from sabart_chat.history.store import local_time
 
     if as_json:
@@ -132,15 +132,15 @@ def _list(
     if not found:
         output.say(nothing)
         return
-    columns = ["ID", "Last used", "Turns", "Title", "Match"][: 5 if found[0].match else 4]
-    rows = [
-        [str(session.id), local_time(session.updated), str(session.turns), session.title]
-        + ([session.match.excerpt] if session.match else [])
-        for session in found[: limit or None]
-    ]
-    output.show(Table("", columns, rows))
-    if len(found) > len(rows):
-        output.say(f"These are the latest {len(rows):,}. Add --limit 0 for all.")
+    # Plain lines: a Rich table of 10,000 rows takes seconds.
+    lines = [f"{'ID':>6}  {'Last used':16}  Turns  Title"]
+    for session in found[: limit or None]:
+        lines.append(f"{session.id:6}  {local_time(session.updated)}  {session.turns:5}  {session.title}")
+        if session.match:
+            lines.append(f"{'':8}{session.match.excerpt}")
+    click.echo(printable("\n".join(lines)))
+    if 0 < limit < len(found):
+        output.say(f"These are the latest {limit:,}. Add --limit 0 for all.")
 
 
 def _count(number: int) -> str:

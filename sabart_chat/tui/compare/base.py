@@ -53,7 +53,7 @@ class SideBySide(Screen[str]):
         self.engine, self.conversation, self.systems = engine, conversation, list(systems)
         self.decoding, self.steering = decoding, steering
         self._feed = feed or ProgressFeed()
-        self._draft = draft or conversation.unanswered
+        self._draft = draft
         self.history = SharedHistory()
         self.columns = Columns()
         self.input = MessageInput("Say something to every system", conversation.earlier_posts())
@@ -67,7 +67,7 @@ class SideBySide(Screen[str]):
         self._labels: Sequence[str] = ()
 
     def compose(self) -> ComposeResult:
-        yield TitleBar(self.SUBJECT, "" if self.conversation.logged else "not logged")
+        yield TitleBar(self.SUBJECT if self.conversation.logged else f"{self.SUBJECT} · not logged")
         yield self.history
         yield self.columns
         yield self.progress
@@ -99,7 +99,7 @@ class SideBySide(Screen[str]):
     def present_texts(self, texts: Sequence[tuple[str, str]], style: str = "") -> None:
         self.shown = []
         self.columns.show_texts(texts, style)
-        self.input.border_title = self.input.border_subtitle = ""
+        self.query_one(TitleBar).detail = self.input.border_title = self.input.border_subtitle = ""
         self.refresh_bindings()
 
     async def compare(
@@ -117,12 +117,14 @@ class SideBySide(Screen[str]):
                 )
         finally:
             self.busy = False
+            self.refresh_bindings()
 
     def on_message_input_submitted(self, event: MessageInput.Submitted) -> None:
         if self.busy:
             self.input.give_back(event.text)
             self.notify("Wait for the replies, or stop them with escape.")
         else:
+            self.busy = True  # now, as a second message may arrive before the worker starts
             self._ask(event.text)
 
     def on_columns_clicked(self, event: Columns.Clicked) -> None:
@@ -166,11 +168,10 @@ class SideBySide(Screen[str]):
 
     def _draw(self) -> None:
         self.columns.show(self._replies, self._cursor, self._labels)
-        chosen = self.conversation.turns[self.position].reply.system
-        earlier = f"turn {self.position + 1} of {len(self.conversation.turns)} went on"
-        self.input.border_title = plain(
-            f"{'Go on' if self._at_last_turn else earlier.capitalize()} from {chosen}"
-        )
+        chosen = self.conversation.turns[self.position].reply
+        self.query_one(TitleBar).detail = _settings(chosen)
+        earlier = f"Turn {self.position + 1} of {len(self.conversation.turns)} went on"
+        self.input.border_title = plain(f"{'Go on' if self._at_last_turn else earlier} from {chosen.system}")
         self.input.border_subtitle = Content.assemble(("differs", "underline"), " from ●  ✓ appears  ★ focus")
         self.refresh_bindings()
 
@@ -190,6 +191,14 @@ class SideBySide(Screen[str]):
                 self.waiting()
                 return self.take(post, await self.compare(turns, self.systems, self.steering, self.decoding))
         finally:
+            self.busy = False
             if len(self.conversation.utterances()) < len(turns) and self.is_attached:
                 self.input.give_back(post)
                 self.idle()
+
+
+def _settings(reply: Reply) -> str:
+    """What every column of a turn was asked with."""
+    pin, bans = reply.steering.pin, reply.steering.ban
+    steered = [f"◆ {pin}"] * bool(pin) + [f"without {', '.join(bans)}"] * bool(bans)
+    return " · ".join([*steered, f"{reply.decoding.strategy} decoding"])

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 
 from sabart_chat.core.reply import Reply
 from sabart_chat.history.comparison import draw_pair
-from sabart_chat.studies.design import PAPER_CRITERIA
+from sabart_chat.studies.design import PAPER_CRITERIA, Criterion
 from sabart_chat.studies.house_style import matched, same_reply
 from sabart_chat.studies.live import record_live
 from sabart_chat.studies.store import Study
@@ -33,13 +33,13 @@ the reply that you then choose.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "vote", "vote", tooltip="Cast the vote and see who wrote what", priority=True),
         Binding("escape", "stop", "stop", tooltip="Stop the replies"),
-        Binding("escape", "skip", "skip", tooltip="See who wrote what, without voting", priority=True),
+        Binding("escape", "skip", "skip", tooltip="Stop, or reveal without voting", priority=True),
     ]
 
     def __init__(self, *arguments: Any, study: str, annotator: str, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._study, self._annotator = study, annotator
-        self._criteria = (Study.exists(study) and Study.open(study).design.criteria) or PAPER_CRITERIA
+        self._criteria = _criteria(study)
         self._questions = Questions(self._criteria, self._answer).add_class("pane")
         self._choices: dict[str, Choice] = {}
         self._voting_since: float | None = None
@@ -114,6 +114,16 @@ the reply that you then choose.
         self._voting_since = None
         self._questions.display, self.input.display, self.input.disabled = False, True, False
         self.input.focus()
+
+
+def _criteria(study: str) -> Sequence[Criterion]:
+    """A study that only gathers votes knows its criteria by name alone, so they need wording."""
+    usual = {criterion.name: criterion.question for criterion in PAPER_CRITERIA}
+    known = Study.open(study).design.criteria if Study.exists(study) else ()
+    return [
+        Criterion(each.name, each.question or usual.get(each.name, f"Which reply is better on {each.name}?"))
+        for each in known or PAPER_CRITERIA
+    ]
 
 
 def _votable(a: Reply, b: Reply) -> bool:

@@ -76,7 +76,7 @@ def _remark(reply: Reply) -> str:
     if reply.guarded:
         return "a fixed answer, not the model's"
     if not variant.uses_graph:
-        return "reads no graph"
+        return "reads no graph" + ", so the pin has no effect" * bool(reply.steering.pin)
     if not reply.subgraphs:
         return "no known concept"
     if not variant.dynamic:
@@ -93,7 +93,8 @@ def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Bloc
     rows = [_row(Content(), plain(subgraph.concept, f"bold {colour}"), weight, width)]
     ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
     for each in ranked[: GROWTH.count(0) - 1]:
-        lead = plain("★ " if each.triple == reply.focus else "· ", colour)
+        mark = "◆" if each.triple == reply.pinned else "★" if each.triple == reply.focus else "·"
+        lead = plain(f"{mark} ", colour)
         rows.append(_row(lead, plain(str(each.triple)), _weight(each.weight, f"{ink} 55%", cells), width))
     return rows
 

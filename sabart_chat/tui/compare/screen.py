@@ -31,7 +31,7 @@ triples. Neither attention nor a word that appears is proof of use.
         Binding("pageup", "page(-1)", show=False, tooltip="Show the turn before", priority=True),
         Binding("pagedown", "page(1)", show=False, tooltip="Show the turn after", priority=True),
         Binding("escape", "stop", "stop", tooltip="Stop the replies"),
-        Binding("escape", "back", "back", tooltip="Go back to the chat"),
+        Binding("escape", "back", "back", tooltip="Stop the replies, or go back to the chat"),
     ]
 
     def on_mount(self) -> None:

@@ -29,15 +29,17 @@ def pseudo_graph_view(reply: Reply) -> RenderableType:
 
 
 def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Text]:
-    ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
     leaves: list[tuple[float | None, list[Text]]] = []
-    for each in ranked[:TRIPLES_SHOWN]:
+    rest = []
+    for rank, each in enumerate(sorted(subgraph.triples, key=lambda each: -(each.weight or 0))):
         star = "★ " if each.triple == reply.focus else ""
         tick = " ✓" if each.triple.far_end(subgraph.concept) in reply.used else ""
-        leaves.append(
-            (each.weight, [Text(f" {star}{printable(str(each.triple))}{tick}", "bold" if star else "")])
-        )
-    if rest := ranked[TRIPLES_SHOWN:]:
+        if rank < TRIPLES_SHOWN or star or tick:
+            label = Text(f" {star}{printable(str(each.triple))}{tick}", "bold" if star else "")
+            leaves.append((each.weight, [label]))
+        else:
+            rest.append(each)
+    if rest:
         total = None if subgraph.weight is None else sum(each.weight or 0 for each in rest)
         leaves.append((total, [Text(f" {len(rest)} more", "dim")]))
     concept = Text(printable(subgraph.concept), "bold")

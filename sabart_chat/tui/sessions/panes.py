@@ -103,7 +103,7 @@ class Preview(VerticalScroll):
         start = (session.match and session.match.turn) or 0
         end = min(start + PREVIEW_TURNS, total)
         if end - start < total:
-            self.border_subtitle = f"turns {start + 1:,} to {end:,} of {total:,}"
+            self.border_subtitle = f"{end - start} of {total:,} turns, from turn {start + 1:,}"
         lines = transcript(conversation.turns[start:end], conversation.unanswered if end == total else "")
         self._text.update(transcript_view(session, lines))
         self.scroll_home(animate=False)

@@ -19,7 +19,7 @@ from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import Confirm, LineInput, Prompt
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 
-PAGE = 100
+PAGE = 40
 
 
 class SessionsScreen(Screen[Conversation | None]):

@@ -2,6 +2,7 @@ import pytest
 
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history.store import History
+from sabart_chat.studies.design import PAPER_CRITERIA
 from sabart_chat.studies.store import Study
 from sabart_chat.tui.compare.blind import BlindScreen
 from tests.history.samples import FIVE_SYSTEMS, POST, plain
@@ -56,6 +57,16 @@ async def test_a_vote_is_kept_as_live_and_then_the_systems_are_named(drive, blin
     assert (tie.criterion, tie.choice) == ("informativeness", "tie")
     turn = History().open().turns[0]
     assert (turn.reply, len(turn.answers)) == (b, 5)
+
+
+async def test_a_later_chat_asks_the_same_questions_and_adds_to_the_study(drive, blind):
+    for _ in range(2):
+        async with drive(blind()) as user:
+            await user.say(POST)
+            first, second = (user.find(criterion.question)[1] for criterion in PAPER_CRITERIA)
+            assert first < second
+            await user.press("a", "a", "enter")
+    assert {item.conversation for item in Study.open("live").items()} == {"session-1", "session-2"}
 
 
 async def test_a_skipped_round_takes_no_vote_afterwards(drive, blind):

@@ -1,5 +1,4 @@
 import shutil
-import threading
 
 import pytest
 from textual.screen import Screen
@@ -9,6 +8,7 @@ from sabart_chat.core.request import Steering
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.store import History
+from sabart_chat.tui.background import still_working
 from sabart_chat.tui.compare.screen import CompareScreen
 from tests.history.samples import FIVE_SYSTEMS, POST, logged, plain
 
@@ -52,7 +52,7 @@ async def test_every_system_answers_one_history_that_goes_on_from_the_choice(dri
 
 
 async def test_from_the_chat_the_last_post_is_compared_once_under_its_own_settings(drive, bare_engine):
-    steering = Steering(ban=("study",))
+    steering = Steering(pin="study", ban=("test",))
     conversation = logged((POST, bare_engine.reply(POST, steering=steering)))
     results = []
     async with drive(Screen()) as user:
@@ -61,7 +61,8 @@ async def test_from_the_chat_the_last_post_is_compared_once_under_its_own_settin
                 CompareScreen(bare_engine, conversation, TWO, draft="half a"), results.append
             )
             await user.settle()
-            assert "○ no-kg" in user.text
+            assert "○ no-kg" in user.text and "so the pin has no effect" in user.text
+            assert "◆ study · without test" in user.lines[0] and "◆ exam depends on study" in user.text
             await user.press("escape")
     (turn,) = conversation.turns
     assert [(a.reply.system, a.reply.steering) for a in turn.answers] == [(name, steering) for name in TWO]
@@ -110,10 +111,21 @@ async def test_escape_stops_the_replies_and_gives_the_message_back(drive, bare_e
             await user.say("Anyone?", wait=False)
             await user.until(lambda: user.notifications)
             await user.press("escape")
-            await user.until(lambda: not any("sabart" in thread.name for thread in threading.enumerate()))
+            await user.until(lambda: not still_working())
         assert (user.screen.input.text, conversation.turns) == ("Hello\nAnyone?", ())
         await user.press("escape")
         assert user.app.is_running and isinstance(user.screen, CompareScreen)
+
+
+async def test_quitting_mid_reply_keeps_the_message(drive, bare_engine):
+    with bare_engine._lock:
+        async with drive(CompareScreen(bare_engine, History().new(), TWO), wait=False) as user:
+            await user.until(lambda: "Loading" in user.text)
+            await user.say("Hello", wait=False)
+            await user.until(lambda: "esc stop" in user.text)
+            await user.press("ctrl+q", wait=False)
+            await user.until(lambda: user.app.return_code is not None)
+    assert (user.app.return_code, History().open().unanswered) == (0, "Hello")
 
 
 async def test_markup_escapes_and_wide_characters_stay_text(drive, bare_engine):

@@ -5,6 +5,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 from rich.console import Console
 
@@ -72,6 +73,13 @@ def test_the_pseudo_graph_has_weighted_edges():
         "       └───18%──(sleep)─┬━━━60%━━ bed used for sleep",
         "                        └━━━40%━━ sleep leads to dream",
     ]
+
+
+def test_a_word_that_appears_is_never_folded_away():
+    assert any(
+        line.endswith("exam related to paper ✓")
+        for line in printed(pseudo_graph_view(replace(EXAM, used=("paper",))))
+    )
 
 
 def test_no_weight_is_drawn_that_the_model_did_not_compute():

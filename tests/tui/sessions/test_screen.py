@@ -66,9 +66,9 @@ async def test_a_chat_without_a_log_resumes_without_one(drive, current):
 async def test_the_preview_of_a_long_session_starts_at_the_match(drive):
     logged(*((f"Message {number}", "zebra" if number == 20 else "Fine.") for number in range(40)))
     async with drive(SessionsScreen(History())) as user:
-        assert "turns 1 to 12 of 40" in user.text
+        assert "12 of 40 turns, from turn 1 " in user.text
         await user.press("slash", "z")
-        assert "you: Message 20" in user.text and "turns 21 to 32 of 40" in user.text
+        assert "you: Message 20" in user.text and "from turn 21 " in user.text
 
 
 async def test_the_list_grows_when_the_cursor_reaches_its_end(drive, monkeypatch):
