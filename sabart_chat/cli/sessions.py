@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sabart_chat.cli import output
-from sabart_chat.cli.options import json_option
+from sabart_chat.cli.options import json_option, out_option
 from sabart_chat.core.text import printable
 
 if TYPE_CHECKING:
@@ -75,9 +75,7 @@ def show(history: "History", id: str, as_json: bool) -> None:
     type=click.Choice(["markdown", "jsonl"]),
     help="[default: by the file's suffix, and markdown on stdout]",
 )
-@click.option(
-    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
-)
+@out_option
 @click.pass_obj
 def export(history: "History", ids: tuple[str, ...], format: str | None, out: Path | None) -> None:
     """Write sessions, by default all, as Markdown or JSON Lines."""
