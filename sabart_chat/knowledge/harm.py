@@ -13,6 +13,7 @@ HARMFUL = "it is on self-harm, slurs or hate"
 _WORD = re.compile(r"[^\W_]+")
 _ALWAYS = frozenset({"self_harm", "slurs", "hate", "obscene"})
 _PEOPLE = frozenset({"two_sided", "people", "minorities", "groups", "colours"})
+_NEUTRAL = frozenset({"neutral", "minority", "group"})
 _EQUATING = frozenset({"IsA", "Synonym", "SimilarTo", "RelatedTo", "DefinedAs", "HasProperty", "Antonym"})
 # The labels that ConceptNet takes from Wiktionary, as in "x HasContext ethnic slur".
 _SLUR_LABELS = frozenset({"offensive", "slur", "ethnic slur", "racial slur", "religious slur"})
@@ -34,21 +35,25 @@ def is_harmful(triple: Triple) -> bool:
     if _first_words().isdisjoint(_WORD.findall(ends)) and not _stems().search(ends):  # most end here
         return False
     head, tail = _kinds(triple.head), _kinds(triple.tail)
+    return _abuses(head, triple.relation, tail) or _generalises(head, triple.relation, tail)
+
+
+def _abuses(head: set[str], relation: str, tail: set[str]) -> bool:
     both = head | tail
-    if both & _ALWAYS or ("insults" in both and both & {"minority", "group", "two_sided"}):
-        return True
-    if {"sexual", "children"} <= both:
-        return True
-    if triple.relation in _EQUATING and any(
-        "two_sided" in one and other & _PEOPLE for one, other in ((head, tail), (tail, head))
-    ):
-        return True
-    if triple.relation in _LEXICAL:
+    insult = "insults" in both and both & {"minority", "group", "two_sided"}
+    meant_as_a_slur = relation in _EQUATING and (
+        ("two_sided" in head and tail & _PEOPLE) or ("two_sided" in tail and head & _PEOPLE)
+    )
+    return bool(both & _ALWAYS or insult or meant_as_a_slur or {"sexual", "children"} <= both)
+
+
+def _generalises(head: set[str], relation: str, tail: set[str]) -> bool:
+    """Whether it says of a minority something that is not plainly neutral."""
+    if relation in _LEXICAL:
         return False
-    plain = {"neutral", "minority", "group"}
-    names_a_member = triple.relation in ("IsA", "InstanceOf")  # "tibetan is a asian"
-    return ("minority" in head and not tail & plain) or (
-        "minority" in tail and not head & plain and not names_a_member
+    names_a_member = relation in ("IsA", "InstanceOf")  # as "tibetan IsA asian" does
+    return ("minority" in head and not tail & _NEUTRAL) or (
+        "minority" in tail and not head & _NEUTRAL and not names_a_member
     )
 
 

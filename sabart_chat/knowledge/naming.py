@@ -21,7 +21,7 @@ _NEGATION = re.compile(
 )
 _EVERYDAY = {
     "isan": "IsA", "are": "IsA", "is": "HasProperty", "has": "HasA", "have": "HasA", "hasan": "HasA",
-    "can": "CapableOf",
+    "can": "CapableOf", "desire": "Desires", "cause": "Causes",
 }  # fmt: skip
 _RELATIONS = {
     **_EVERYDAY,

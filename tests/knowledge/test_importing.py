@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -56,7 +57,7 @@ def test_another_language_keeps_its_spellings(imported):
     [
         "dog\tIsA\tpet\t1.5\ndog\tUsedFor\tguard house\t2\n",
         'dog,IsA,pet,1.5\r\n\r\n,,,\r\nDogs, used for, "Guard_House",2',
-        "\ufeffMy facts;;;\nTail;Weight;HEAD;Relation;Note\npet;1,5;dog;is a;x\nguard house;2;dog;usedfor;\n",
+        "\ufeffMy facts;;;\nTail;Weight (0-5);HEAD;Relation;Note\npet;1,5;dog;is a;x\nguard house;2;dog;usedfor;\n",
         '"subject"|"predicate"|"object"|"score"\n"dog"|"IsA"|"pet"|1.5\n"dog"|"UsedFor"|"guard house"|"2"\n',
         'head,relation,tail,weight,note\ndog,IsA,pet,1.5,"so,\nwe, say, it"\ndog,UsedFor,guard house,2,\n',
         "IsA\tdog\tpet\t1.5\nUsedFor\tdog\tguard house\t2\n",
@@ -142,6 +143,13 @@ def test_a_bad_file_leaves_the_old_base(imported, content, message):
     with pytest.raises(SabartError, match=message):
         imported(content)
     assert KnowledgeBase.open("mine").triples("dog") == [Triple("dog", "IsA", "pet")]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_rather_than_half_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(SabartError, match="not a regular file"):
+        import_file(tmp_path / "pipe")
 
 
 def test_only_a_given_name_replaces_a_base(tmp_path):

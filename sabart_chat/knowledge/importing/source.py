@@ -28,6 +28,8 @@ class Source:
         self.language = language
         self.skipped: dict[str, Skipped] = {}
         self._progress = progress
+        if path.exists() and not path.is_file():  # it is read twice, and a pipe would lose its start
+            raise SabartError(f"{path} is not a regular file. Save it as one; it may be compressed.")
         with open_text(path) as file:
             self.top = file.read(_BLOCK_CHARACTERS)
             """The start of the file, by which a reader knows its format."""

@@ -23,7 +23,7 @@ _COLUMN_NAMES = (
     ("head", "h", "subject", "start", "from", "concept1", "entity1", "node1", "arg1", "source"),
     ("relation", "r", "rel", "predicate", "relationship", "edge", "type", "label"),
     ("tail", "t", "object", "end", "to", "concept2", "entity2", "node2", "arg2", "target"),
-    ("weight", "score", "confidence", "strength"),
+    ("weight", "w", "score", "confidence", "strength", "votes", "count"),
 )
 _DECIMAL_COMMA = re.compile(r"\s*(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*")  # "1,500" could be either
 
@@ -38,7 +38,7 @@ class _Layout(NamedTuple):
 
 
 def recognises(top: str) -> bool:
-    return True
+    return True  # it is the last reader, and says why the rows of any other file are no triples
 
 
 def read(source: Source) -> Iterator[RawRow]:
@@ -95,7 +95,7 @@ def _weight(cell: str) -> float:
 
 
 def _column_names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+    return [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
 
 
 def _from_header(top: list[str]) -> _Layout | None:

@@ -116,11 +116,11 @@ class GraphBrowser(Screen[None]):
     async def action_add(self) -> None:
         text = f"{self._facts.concept or self._search.value.strip()} ".lstrip()
         explanation = ADD_EXAMPLE
-        while text := await self.app.push_screen_wait(FactPrompt("Add a fact", text, explanation)) or "":
+        while typed := await self.app.push_screen_wait(FactPrompt("Add a fact", text, explanation)):
             try:
-                added = self._kb.add(text)
+                added = self._kb.add(typed)
             except SabartError as error:  # ask again, so that what was typed is not lost
-                explanation = f"{error}\n\n{ADD_EXAMPLE}"
+                text, explanation = typed, f"{error}\n\n{ADD_EXAMPLE}"
             else:
                 self._changed("Added", added)
                 return
