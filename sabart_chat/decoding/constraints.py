@@ -62,7 +62,8 @@ class Constraints:
             if markers.isdisjoint([*context, token]):
                 self._copies[tuple(context)].add(token)
 
-    def allowed_after(self, so_far: tuple[int, ...]) -> Callable[[int], bool]:
+    def allowed_after(self, so_far: tuple[int, ...], last: bool) -> Callable[[int], bool]:
+        """Which tokens may come next. `last` says that the length limit will end the reply there."""
         context = so_far[1 - REPEAT_SPAN :]
         barred = {
             so_far[at + REPEAT_SPAN - 1]
@@ -74,6 +75,8 @@ class Constraints:
         def allowed(token: int) -> bool:
             if token == self.end:
                 return len(so_far) >= self._min_tokens and self.may_stand(so_far)
+            if last and self._was_said((*so_far, token)):
+                return False
             return token not in barred and not (self._banned and self._banned.occur_in((*so_far, token)))
 
         return allowed
@@ -82,7 +85,10 @@ class Constraints:
         """Whether these tokens would do as the whole reply."""
         if self.required and not self.required.occur_in(reply):
             return False
-        return not self._said or _gist(self._tokens.text(reply)) not in self._said
+        return not self._was_said(reply)
+
+    def _was_said(self, reply: tuple[int, ...]) -> bool:
+        return bool(self._said) and _gist(self._tokens.text(reply)) in self._said
 
 
 @functools.lru_cache(maxsize=4096)

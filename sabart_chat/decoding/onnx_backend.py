@@ -4,6 +4,7 @@
 """
 
 import functools
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -73,9 +74,8 @@ class OnnxBackend:
             raise self._damaged() from None
 
     def _damaged(self) -> SabartError:
-        return SabartError(
-            f"The prepared model in {self._folder} is damaged. Delete that folder to have it rebuilt."
-        )
+        shutil.rmtree(self._folder, ignore_errors=True)
+        return SabartError(f"The prepared model in {self._folder} was damaged. Start again to rebuild it.")
 
 
 class OnnxDecoder:

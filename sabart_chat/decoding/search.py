@@ -70,7 +70,8 @@ class Search:
 
     def _extend(self, hypothesis: Hypothesis, place: int, next_tokens: NextTokens) -> list[Hypothesis]:
         tokens, log_prob, _, owed = hypothesis
-        allowed = self._constraints.allowed_after(tokens)
+        room = self._decoding.max_tokens - len(tokens)
+        allowed = self._constraints.allowed_after(tokens, last=room == 1)
         required = self._constraints.required
         options: list[Option] = []
         words: list[Sequence[int]] = [owed] if owed else []
@@ -80,7 +81,7 @@ class Search:
                 words += required.spellings(opening=not tokens)
         extended = [Hypothesis((*tokens, token), log_prob + gain, place) for gain, token in options]
         chosen = [[token] for _, token in options]
-        if words := [word for word in words if allowed(word[0]) and word not in chosen]:
+        if words := [word for word in words if len(word) <= room and allowed(word[0]) and word not in chosen]:
             gains = next_tokens.score(place, [word[0] for word in words])
             extended += [
                 Hypothesis((*tokens, word[0]), log_prob + gain, place, tuple(word[1:]))

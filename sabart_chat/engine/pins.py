@@ -1,18 +1,18 @@
 """Works out which triple a pin means."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.graph import RELATION_WORDS, Subgraph, Triple
+from sabart_chat.core.graph import Subgraph, Triple
 from sabart_chat.core.request import Steering
 from sabart_chat.engine.retrieval import names_any
 from sabart_chat.knowledge.base import KnowledgeBase
+from sabart_chat.knowledge.naming import concept_name
 
 NEAR_TRIPLES = 3
-MAX_PIN_CHARACTERS = 200
 
 
 class Pin(Struct, frozen=True):
@@ -58,31 +58,13 @@ def with_pin(subgraphs: Sequence[Subgraph], pin: Pin) -> tuple[Subgraph, ...]:
 
 def _read(kb: KnowledgeBase, text: str, retrieved: Sequence[Pin]) -> Triple | str:
     """A concept, or a triple written as "exam HasPrerequisite study" or "exam depends on study"."""
-    if len(text) > MAX_PIN_CHARACTERS:
-        raise SabartError(f"A pin has {len(text):,} characters; the limit is {MAX_PIN_CHARACTERS}.")
-    words = re.sub(r"[,;|_]", " ", text).lower().split()
-    phrase = " ".join(words)
-    if any(pin.concept == phrase for pin in retrieved):
-        return phrase
-    if not kb.resolve(phrase):
-        readings = list(_triples_written(kb, words))
-        for reading in readings:
-            for triple in kb.between(reading.head, reading.tail):
-                if (triple.head, triple.relation.lower()) == (reading.head, reading.relation.lower()):
-                    return triple
-        if spelt_right := [reading for reading in readings if reading.relation in RELATION_WORDS]:
-            return spelt_right[0]  # to be refused, with the facts that do join its ends
-    return kb.require(phrase)
-
-
-def _triples_written(kb: KnowledgeBase, words: list[str]) -> Iterator[Triple]:
-    relations = {spelt: name for name, said in RELATION_WORDS.items() for spelt in (name.lower(), said)}
-    for start in range(1, len(words) - 1):
-        for end in range(start + 1, min(start + 3, len(words))):
-            head, relation, tail = (" ".join(part) for part in (words[:start], words[start:end], words[end:]))
-            yield Triple(
-                kb.resolve(head) or head, relations.get(relation, relation), kb.resolve(tail) or tail
-            )
+    name = concept_name(text)
+    if any(pin.concept == name for pin in retrieved):
+        return name
+    if not kb.resolve(name):
+        with suppress(SabartError):  # it has no relation in it, so it was meant as a concept
+            return kb.read_fact(text)
+    return kb.require(name)
 
 
 def _look_up(kb: KnowledgeBase, triple: Triple, mentioned: Sequence[str]) -> Pin:
