@@ -13,6 +13,9 @@ from sabart_chat.core.variants import VARIANTS, System
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+out_option = click.option(
+    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
+)
 kb_option = click.option("--kb", metavar="NAME", help="A knowledge base, in place of the one in use.")
 backend_option = click.option(
     "--backend",

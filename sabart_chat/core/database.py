@@ -30,8 +30,9 @@ def explaining_errors(path: Path) -> Iterator[None]:
     """Turn the SQLite failures that a user can mend into messages that say how."""
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        garbled = isinstance(error, UnicodeDecodeError) or "decode to UTF-8" in str(error)
+        primary_code = sqlite3.SQLITE_CORRUPT if garbled else getattr(error, "sqlite_errorcode", 0) & 0xFF
         if primary_code not in _REMEDIES:
             raise
         raise SabartError(f"Cannot use {path}: {_REMEDIES[primary_code]}.") from None

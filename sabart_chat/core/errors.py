@@ -2,6 +2,8 @@
 
 from importlib.util import find_spec
 
+EXTRAS = {"train": ("accelerate",), "analyze": ("matplotlib", "sklearn"), "serve": ("flask", "waitress")}
+
 
 class SabartError(Exception):
     """Its message names the cause and, where there is one, the remedy."""
@@ -13,7 +15,7 @@ class Stopped(Exception):
 
 def require_extra(extra: str, *modules: str) -> None:
     """Fail with the install command if an optional dependency is missing."""
-    if missing := [module for module in modules if find_spec(module) is None]:
+    if missing := [module for module in modules or EXTRAS[extra] if find_spec(module) is None]:
         raise SabartError(
             f"This needs {', '.join(missing)}. In the sabart-chat folder, run: pip install '.[{extra}]'"
         )

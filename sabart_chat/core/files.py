@@ -46,6 +46,10 @@ def read_lines(path: Path) -> Iterator[str]:
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or a new folder, which becomes `target` only on success."""
     try:
+        if target.is_char_device() or target.is_fifo():  # such as /dev/stdout, which must not be replaced
+            yield target
+            return
+        target = target.resolve()  # write through a link, not over it
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
             draft = Path(scratch) / target.name

@@ -58,7 +58,9 @@ class Table(Struct, frozen=True):
 
         header, *rows = ([_one_line(cell) for cell in row] for row in (self.columns, *self.rows))
         comments = "".join(f"% {_one_line(text)}\n" for text in (self.title, self.note) if text)
-        return comments + tabulate(rows, header, "latex_booktabs", disable_numparse=True) + "\n"
+        body = tabulate(rows, header, "latex_booktabs", disable_numparse=True)
+        # LaTeX would read a row's leading [ or * as an option of the line break before it.
+        return comments + re.sub(r"(?m)^ (?=[\[*])", " {}", body) + "\n"
 
     def to_csv(self) -> str:
         text = io.StringIO()
