@@ -2,12 +2,13 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from sabart_chat.cli import output
-from sabart_chat.cli.options import EXISTING_FILE, json_option
+from sabart_chat.cli.options import EXISTING_FILE, json_option, out_option
 from sabart_chat.core.text import printable
 
 FORMATS = {
@@ -28,9 +29,7 @@ CONFLICTS_SHOWN = 20
     default="votes",
     help="; ".join(f"{name}: {summary}" for name, summary in FORMATS.items()) + ".",
 )
-@click.option(
-    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
-)
+@out_option
 @click.option("--criterion", metavar="NAME", help="Only the votes on this criterion.")
 @click.option("--live", is_flag=True, help="The votes of blind chats, in place of the study's own.")
 @click.option("--annotator", metavar="NAME", help="Whose packet to write. A new name takes a free queue.")
@@ -50,15 +49,20 @@ def export(
         # The study's name may name the systems, so the file's name leaves it out.
         out = out or Path(re.sub(r"\W+", "-", f"packet {annotator.strip()}") + ".html")
         export_packet(study, annotator, out)
+    elif out:
+        save(WRITERS[format](Selection(study, criterion, live)), out)
     else:
-        text = WRITERS[format](Selection(study, criterion, live))
-        if not out:
-            # As bytes, so that no platform changes the line endings.
-            return sys.stdout.buffer.writelines(
-                map(str.encode, map(printable, text) if sys.stdout.isatty() else text)
-            )
-        save(text, out)
-    return output.say(f"Wrote {out}.")
+        _print(WRITERS[format](Selection(study, criterion, live)))
+    if out:
+        output.say(f"Wrote {out}.")
+
+
+def _print(lines: Iterable[str]) -> None:
+    """Disarmed on a terminal; anywhere else exact, and as bytes so that line endings stay."""
+    if sys.stdout.isatty():
+        lines = map(printable, lines)
+    sys.stdout.buffer.writelines(map(str.encode, lines))
+    sys.stdout.buffer.flush()
 
 
 @click.command("import")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from sabart_chat.cli import output
-from sabart_chat.cli.options import json_option
+from sabart_chat.cli.options import json_option, out_option
 
 SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json", ".html": "html"}
 
@@ -17,9 +17,7 @@ SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json", 
     type=click.Choice(list(SUFFIXES.values()), case_sensitive=False),
     help="[default: by the file's suffix, and charts on stdout]",
 )
-@click.option(
-    "-o", "--out", type=click.Path(dir_okay=False, path_type=Path), help="A file, in place of stdout."
-)
+@out_option
 @json_option
 def report(name: str, format: str | None, out: Path | None, as_json: bool) -> None:
     """Report who won, how sure that is, and how far annotators agree."""

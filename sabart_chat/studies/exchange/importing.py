@@ -35,6 +35,8 @@ def import_file(
     name: str, path: Path, *, model_labelled: bool = False, progress: Progress = silent
 ) -> Imported:
     """Create the study if there is none. A file with a mistake in it changes nothing."""
+    if not path.is_file():  # a pipe would be used up by telling its format
+        raise SabartError(f"{path} is not a file. Save the votes to one, and import that.")
     if path.stat().st_size > MAX_BYTES:
         raise SabartError(f"{path} is over {MAX_BYTES // 10**9} GB. Split it, and import each part.")
     if packets.is_votes_file(path):

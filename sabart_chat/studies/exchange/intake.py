@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -13,8 +14,6 @@ from sabart_chat.studies.votes import CHOICES, SWAPPED, Choice, Item, Kind, Side
 
 MAX_VOTES = 5_000_000
 MAX_NAME_CHARACTERS = 200
-ONLY_CRITERION = "overall"
-"""For a file that names none."""
 REPORT_EVERY = 100_000
 
 
@@ -69,24 +68,28 @@ class Intake:
         self.votes.append(Vote(key, annotator, self._criteria[criterion], chosen, side, seconds, reason))
         if model:
             self.models.add(annotator)
-        if len(self.votes) % REPORT_EVERY == 1 and len(self.votes) > 1:
-            if len(self.votes) > MAX_VOTES:
-                raise SabartError(f"One file can hold at most {MAX_VOTES:,} votes.")
+        if len(self.votes) > MAX_VOTES:
+            raise SabartError(f"One file can hold at most {MAX_VOTES:,} votes.")
+        if len(self.votes) % REPORT_EVERY == 0:
             self._progress("Reading votes", len(self.votes), None)
 
 
 class _Names(dict[str, str]):
-    """Each spelling's name. Those that differ in letter case or spacing mean the first one met."""
+    """Each spelling's name. Those that differ in letter case, width or spacing mean the first one met."""
 
     def __init__(self, what: str, known: Iterable[str]) -> None:
         super().__init__((name, name) for name in known)
         self._what = what
-        self._by_fold = {" ".join(name.split()).casefold(): name for name in self}
+        self._by_fold = {_fold(name): name for name in self}
 
     def __missing__(self, spelling: str) -> str:
         name = _name(self._what, spelling)
-        self[spelling] = self._by_fold.setdefault(name.casefold(), name)
+        self[spelling] = self._by_fold.setdefault(_fold(name), name)
         return self[spelling]
+
+
+def _fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _name(what: str, text: str) -> str:

@@ -10,13 +10,13 @@ from msgspec import Struct
 from sabart_chat.core.dialogues.dialogue import BadRecord
 from sabart_chat.core.dialogues.json_lines import decode_lines
 from sabart_chat.core.errors import SabartError
-from sabart_chat.studies.exchange.intake import ONLY_CRITERION, BadValue, Intake
+from sabart_chat.studies.exchange.intake import BadValue, Intake
 
 
 class _Vote(Struct):
     annotator: str | int
     choice: str
-    criterion: str = ONLY_CRITERION
+    criterion: str = "overall"
 
 
 class _Line(Struct):
@@ -34,16 +34,21 @@ def read(path: Path, intake: Intake) -> None:
     seen: Counter[str] = Counter()
     try:
         for number, line in decode_lines(path, _Line):
-            systems, replies = (line.system_a, line.system_b), (line.reply_a, line.reply_b)
-            label = line.item
-            if label is None:  # a line's number would clash with the next file's
-                digest = hashlib.sha256(msgspec.json.encode((line.prompt, systems, replies))).hexdigest()[:12]
-                seen[digest] += 1
-                label = f"item-{digest}-{seen[digest]}"
-            place = intake.item(str(label), line.prompt, systems, replies, str(line.conversation))
-            for vote in line.votes:
-                intake.vote(place, str(vote.annotator), vote.criterion, vote.choice)
-    except BadValue as error:
-        raise SabartError(f"{path}, line {number}: {error}.") from None
+            try:
+                label = _label(line, seen) if line.item is None else str(line.item)
+                systems, replies = (line.system_a, line.system_b), (line.reply_a, line.reply_b)
+                place = intake.item(label, line.prompt, systems, replies, str(line.conversation))
+                for vote in line.votes:
+                    intake.vote(place, str(vote.annotator), vote.criterion, vote.choice)
+            except BadValue as error:
+                raise BadRecord(number, error) from None
     except BadRecord as error:
         raise SabartError(f"{path}, {error}.") from None
+
+
+def _label(line: _Line, seen: Counter[str]) -> str:
+    """An id made from the text, since the line's number would clash with the next file's."""
+    text = (line.prompt, line.system_a, line.system_b, line.reply_a, line.reply_b)
+    digest = hashlib.sha256(msgspec.json.encode(text)).hexdigest()[:12]
+    seen[digest] += 1
+    return f"item-{digest}-{seen[digest]}"

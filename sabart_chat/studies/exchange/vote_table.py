@@ -10,21 +10,20 @@ from types import SimpleNamespace
 from sabart_chat.core.delimited import read_table
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.text import escape_formula, unescape_formula
-from sabart_chat.studies.exchange.intake import ONLY_CRITERION, BadValue, Intake
+from sabart_chat.studies.exchange.intake import BadValue, Intake
 from sabart_chat.studies.exchange.keys import file_id
 from sabart_chat.studies.exchange.selection import Selection
 from sabart_chat.studies.votes import Item, Vote
 
 ITEM_COLUMNS = ("item", "prompt", "system_a", "system_b", "reply_a", "reply_b")
 COLUMNS = (*ITEM_COLUMNS, "annotator", "criterion", "choice")
-REQUIRED = tuple(column for column in COLUMNS if column != "criterion")
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False, "": False}
 
 
 def read(path: Path, intake: Intake) -> None:
     item_cells, name = itemgetter(*ITEM_COLUMNS), cache(unescape_formula)
     previous, place = None, ("", False)
-    for line, row in read_table(path, REQUIRED):
+    for line, row in read_table(path, COLUMNS):
         try:
             if (cells := item_cells(row)) != previous:  # an item's votes mostly stand together
                 label, prompt, a, b, reply_a, reply_b = map(unescape_formula, cells)
@@ -36,7 +35,7 @@ def read(path: Path, intake: Intake) -> None:
             intake.vote(
                 place,
                 name(row["annotator"]),
-                name(row.get("criterion", ONLY_CRITERION)),
+                name(row["criterion"]),
                 row["choice"],
                 row.get("shown_first", ""),
                 _seconds(row.get("seconds", "")),

@@ -14,7 +14,7 @@ from sabart_chat.studies.report.ranking import rank
 from sabart_chat.studies.report.results import Findings, Report
 from sabart_chat.studies.report.tally import OUTCOMES, Tally
 from sabart_chat.studies.store import Study
-from sabart_chat.studies.votes import Annotator
+from sabart_chat.studies.votes import Annotator, Item
 
 TASK = "Counting votes"
 
@@ -27,7 +27,7 @@ def build_report(study: Study, progress: Progress = silent) -> Report:
     excluded = {annotator.pseudonym for annotator in annotators if annotator.excluded}
     votes = [vote for vote in votes if vote.annotator not in excluded]
     progress(TASK, 2, 4)
-    sample = Tally([item for item in items if item.kind in ("compared", "identical")], votes)
+    sample = Tally(_sampled(items, design), votes)
     live = Tally([item for item in items if item.kind == "live"], votes)
     if design.plan is None and sample.votes.empty and live.votes.empty:
         raise SabartError(f"{study.name} has no votes to report.")
@@ -53,7 +53,16 @@ def build_report(study: Study, progress: Progress = silent) -> Report:
         live=_findings(live, live_criteria, annotators, "live", False) if live_criteria else None,
     )
     progress(TASK, 4, 4)
-    return replace(report, methods=methods.describe(report, design))
+    return replace(report, methods=methods.describe(report, design, annotators))
+
+
+def _sampled(items: Sequence[Item], design: Design) -> list[Item]:
+    """A plan's items are stored as they were drawn, but its pairs read best in its systems' order."""
+    sampled = [item for item in items if item.kind in ("compared", "identical")]
+    if design.plan:
+        place = {system.name: number for number, system in enumerate(design.systems)}
+        sampled.sort(key=lambda item: (place[item.system_a], place[item.system_b]))
+    return sampled
 
 
 def _coverage(sample: Tally, design: Design) -> tuple[int | None, int]:
@@ -71,11 +80,11 @@ def _findings(
     voters = conduct.summarise(tally, annotators)
     model_labelled = any(voter.judge == "model" for voter in voters)
     judged = [criterion for criterion in criteria if criterion in tally.votes["criterion"].cat.categories]
+    comparisons = compare(tally, criteria, planned=planned)
+    if stage == "live":  # a blind chat keeps no record of identical replies
+        comparisons = [replace(one, overall_win_rate_a=None, overall_win_rate_b=None) for one in comparisons]
     return Findings(
-        comparisons=[
-            conclude(comparison, stage, model_labelled=model_labelled)
-            for comparison in compare(tally, criteria, planned=planned)
-        ],
+        comparisons=[conclude(one, stage, model_labelled=model_labelled) for one in comparisons],
         rankings=list(rank(tally, judged)),
         biases=[conduct.bias(tally, criterion) for criterion in judged],
         annotators=voters,

@@ -25,7 +25,7 @@ def conclude(comparison: Comparison, stage: Stage, *, model_labelled: bool) -> C
     if not comparison.items:
         sentence = "No votes yet."
     elif stage == "interim":
-        sentence = f"Interim: {standing}. Conclude nothing until the study is finished."
+        sentence = f"Interim: {standing}. Conclude nothing yet."
     elif stage == "live":
         sentence = (
             f"In live chats {standing}. The voter chose the prompts and when to stop, so this is no test."

@@ -10,6 +10,9 @@ from sabart_chat.core.text import printable
 from sabart_chat.studies.report import charts, conclusions, tables
 from sabart_chat.studies.report.results import Comparison, Findings, Report
 
+FLOAT_ROWS = 50  # a float cannot break across pages
+LATEX_STYLE = r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+
 
 def to_markdown(report: Report) -> str:
     def blocks(findings: Findings) -> Iterator[str]:
@@ -36,9 +39,10 @@ def to_latex(report: Report) -> str:
     def blocks(findings: Findings) -> Iterator[str]:
         yield from map(escape, _conclusions(findings))
         for table in _marked_tables(report, findings):
-            tabular = replace(table, title="", note="").to_latex()
             caption = f"\\caption{{{escape(table.title)}. {escape(table.note)}}}"
-            yield f"\\begin{{table*}}\n\\centering\\small\n{tabular}{caption}\n\\end{{table*}}"
+            for start in range(0, len(table.rows), FLOAT_ROWS):
+                tabular = Table("", table.columns, table.rows[start : start + FLOAT_ROWS]).to_latex()
+                yield f"\\begin{{table*}}\n{LATEX_STYLE}\n{tabular}{caption}\n\\end{{table*}}"
 
     parts = [f"% Study {report.study}. Needs \\usepackage{{booktabs}}."]
     parts += [f"\\textbf{{{escape(caution)}}}" for caution in conclusions.cautions(report)]
@@ -95,7 +99,7 @@ DOCUMENTS: dict[str, Callable[[Report], str]] = {
 
 def _conclusions(findings: Findings) -> Iterator[str]:
     return (
-        f"For {one.criterion}, {one.system_a} vs {one.system_b}: {one.conclusion}"
+        f"On {one.criterion}, {one.system_a} vs {one.system_b}. {one.conclusion}"
         for one in findings.comparisons
     )
 

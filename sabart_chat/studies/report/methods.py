@@ -7,8 +7,10 @@ from sabart_chat.core.request import Decoding
 from sabart_chat.studies.design import Design, Plan, StudySystem
 from sabart_chat.studies.report.results import Report
 from sabart_chat.studies.report.wording import counted, listed
+from sabart_chat.studies.votes import Annotator
 
 MOST_NAMED = 12
+_IMPORTED = "The votes were imported, so how items were sampled, shown and blinded is not on record here."
 _ORIGINS = {
     "control": "is a control: the variant {variant}, given another post's knowledge graph",
     "file": "was read from a file of replies",
@@ -16,21 +18,26 @@ _ORIGINS = {
 }
 
 
-def describe(report: Report, design: Design) -> str:
+def describe(report: Report, design: Design, annotators: Sequence[Annotator]) -> str:
     if not report.comparisons:
         return ""
     compared = {name for one in report.comparisons for name in (one.system_a, one.system_b)}
     systems = [system for system in design.systems if system.name in compared]
-    procedure = _procedure(design.plan, design.source) if design.plan else [_IMPORTED]
+    procedure = list(_procedure(design.plan, design.source)) if design.plan else [_IMPORTED]
+    unqueued = {annotator.pseudonym for annotator in annotators if annotator.seat is None}
+    outside = sum(one.votes for one in report.annotators if one.pseudonym in unqueued)
+    if design.plan and outside:
+        procedure.append(
+            f"Outside these queues, {counted(outside, 'vote')} came by import, so how they were blinded "
+            "and screened is not on record here."
+        )
     return " ".join([*_systems(systems), *procedure, *_judging(report, design), *_analysis(report)])
-
-
-_IMPORTED = "The votes were imported, so how items were sampled, shown and blinded is not on record here."
 
 
 def _systems(systems: Sequence[StudySystem]) -> Iterator[str]:
     names = [system.name for system in systems]
-    yield f"We compared {listed(names) if len(names) <= MOST_NAMED else counted(len(names), 'system')} in pairs."
+    compared = listed(names) if len(names) <= MOST_NAMED else counted(len(names), "system")
+    yield f"We compared {compared} in pairs."
     by_checkpoint, by_decoding = defaultdict(list), defaultdict(list)
     for system in systems:
         if system.origin in _ORIGINS:
@@ -68,9 +75,9 @@ def _procedure(plan: Plan, source: str) -> Iterator[str]:
         "counted but not shown."
     )
     yield (
-        f"The sample size, {counted(plan.votes_per_item, 'vote')} for each item and the exclusion rules were "
-        "fixed before voting. Annotators saw no system names, formatting was evened out, and sides and "
-        "order were drawn and balanced for each annotator."
+        f"The sample size ({counted(plan.votes_per_item, 'vote')} for each item) and the exclusion rules "
+        "were fixed before voting. Annotators saw no system names, formatting was evened out, and sides "
+        "and order were drawn and balanced in each annotator's queue."
     )
     if plan.forced_choice:
         yield "They had to choose one reply."

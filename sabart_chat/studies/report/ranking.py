@@ -37,18 +37,13 @@ def rank(tally: Tally, criteria: Sequence[str]) -> Iterator[Ranking]:
 def _ratings(games: pd.DataFrame, names: Sequence[str]) -> list[Rating]:
     padded = _with_prior(games)
     strength = _fit(padded, len(names))
-    conversations = games["conversation"].nunique()
-    ratings = MEAN_RATING + POINTS_PER_LOGIT * strength
-    margins = POINTS_PER_LOGIT * critical_t(conversations) * _standard_errors(padded, strength)
-    played = np.bincount(games[["a", "b"]].to_numpy().ravel())
-    rows = zip(names, ratings.tolist(), margins.tolist(), played.tolist(), strict=True)
-    found = [
-        Rating(
-            name, rating, *((rating - margin, rating + margin) if conversations > 1 else (None, None)), items
-        )
-        for name, rating, margin, items in rows
-    ]
-    return sorted(found, key=lambda one: -one.rating)
+    ratings = (MEAN_RATING + POINTS_PER_LOGIT * strength).tolist()
+    lows = highs = [None] * len(names)
+    if (conversations := games["conversation"].nunique()) > 1:
+        margins = POINTS_PER_LOGIT * critical_t(conversations) * _standard_errors(padded, strength)
+        lows, highs = (ratings - margins).tolist(), (ratings + margins).tolist()
+    played = np.bincount(games[["a", "b"]].to_numpy().ravel()).tolist()
+    return sorted(map(Rating, names, ratings, lows, highs, played), key=lambda one: -one.rating)
 
 
 def _with_prior(games: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """The tables that every form of the report shows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from sabart_chat.core.table import Table
 from sabart_chat.studies.report.results import Comparison, Findings, Ranking, Share
 from sabart_chat.studies.report.wording import NOT_KNOWN, coefficient, interval, p_value, percent
+
+Cells = dict[str, Callable[[Comparison], str]]
 
 
 def all_tables(findings: Findings) -> list[Table]:
@@ -15,7 +17,7 @@ def all_tables(findings: Findings) -> list[Table]:
 def pair_tables(findings: Findings) -> list[Table]:
     """Each has a row for every comparison, and opens with the two systems and the criterion."""
 
-    def table(title: str, note: str, cells: Mapping[str, Callable[[Comparison], str]]) -> Table:
+    def table(title: str, note: str, cells: Cells) -> Table:
         rows = [
             [one.system_a, one.system_b, one.criterion, *(cell(one) for cell in cells.values())]
             for one in findings.comparisons
@@ -36,18 +38,15 @@ def pair_tables(findings: Findings) -> list[Table]:
             "Holm p": lambda one: p_value(one.p_holm),
         },
     )
-    win_rates = table(
-        "Win rates",
-        "The share of items that each system won: first among those whose replies differ, ties included, "
-        "and then overall, with the items on which both gave the same reply.",
-        {
-            "A %": lambda one: percent(one.win_rate_a),
-            "B %": lambda one: percent(one.win_rate_b),
+    note = "The share of items that each system won, among those whose replies differ, ties included."
+    rates: Cells = {"A %": lambda one: percent(one.win_rate_a), "B %": lambda one: percent(one.win_rate_b)}
+    if any(one.overall_win_rate_a is not None for one in findings.comparisons):
+        note += " Overall rates also count the items on which both gave the same reply."
+        rates |= {
             "Identical": lambda one: f"{one.identical:,}",
             "A % overall": lambda one: percent(one.overall_win_rate_a),
             "B % overall": lambda one: percent(one.overall_win_rate_b),
-        },
-    )
+        }
     agreement = table(
         "Agreement",
         "Raw is the chance that two votes on an item match. Raw and Krippendorff's alpha use all items with "
@@ -61,7 +60,7 @@ def pair_tables(findings: Findings) -> list[Table]:
             "Left out": lambda one: f"{one.items - one.kappa_items:,}",
         },
     )
-    return [preferences, win_rates, agreement]
+    return [preferences, table("Win rates", note, rates), agreement]
 
 
 def ranking(ranked: Ranking) -> Table:
@@ -77,7 +76,8 @@ def ranking(ranked: Ranking) -> Table:
             ]
             for one in ranked.ratings
         ],
-        "Bradley-Terry ratings around a mean of 1000. A lead of 100 means a 64% chance to win.",
+        "Bradley-Terry ratings around a mean of 1000, from the items that were voted on. A lead of 100 "
+        "means winning 64% of such items, with a tie as half a win.",
     )
 
 
