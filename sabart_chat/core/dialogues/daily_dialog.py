@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import Dialogue
+from sabart_chat.core.dialogues.lines import filled_lines
 from sabart_chat.core.dialogues.spacing import detokenise
-from sabart_chat.core.files import read_lines
 
 END_OF_TURN = "__eou__"
 
@@ -15,5 +15,5 @@ def recognises(path: Path, opening: str) -> bool:
 
 
 def read(path: Path) -> Iterator[Dialogue]:
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in filled_lines(path):
         yield Dialogue.of((detokenise(turn.strip()) for turn in line.split(END_OF_TURN)), number)

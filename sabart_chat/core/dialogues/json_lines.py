@@ -8,14 +8,14 @@ from typing import TypeVar
 import msgspec
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.lines import filled_lines
 from sabart_chat.core.dialogues.records import Record
-from sabart_chat.core.files import read_lines
 
 T = TypeVar("T")
 
 
 def recognises(path: Path, opening: str) -> bool:
-    return bool(re.match(r'\{\s*"', opening))
+    return bool(re.match(r'\{\s*"', opening)) or not {".json", ".jsonl"}.isdisjoint(path.suffixes)
 
 
 def read(path: Path) -> Iterator[Dialogue]:
@@ -24,9 +24,8 @@ def read(path: Path) -> Iterator[Dialogue]:
 
 def decode_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
     decoder = msgspec.json.Decoder(shape)
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.isspace():
-            try:
-                yield number, decoder.decode(line)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise BadRecord(number, error) from None
+    for number, line in filled_lines(path):
+        try:
+            yield number, decoder.decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise BadRecord(number, error) from None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.lines import filled_lines
 from sabart_chat.core.dialogues.parlai_numbered import SILENCE
-from sabart_chat.core.files import read_lines
 
 _PERSONA = re.compile(r"^(your|partner's) persona:.*", re.MULTILINE)
 
@@ -18,9 +18,7 @@ def recognises(path: Path, opening: str) -> bool:
 def read(path: Path) -> Iterator[Dialogue]:
     turns: list[str] = []
     start = 1
-    for number, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
+    for number, line in filled_lines(path):
         fields = dict(field.partition(":")[::2] for field in line.strip().split("\t"))
         if "text" not in fields:
             raise BadRecord(number, "it has no text: field")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
+from sabart_chat.core.dialogues.lines import filled_lines
 from sabart_chat.core.dialogues.spacing import detokenise
-from sabart_chat.core.files import read_lines
 
 SILENCE = "__SILENCE__"
 
@@ -18,9 +18,7 @@ def recognises(path: Path, opening: str) -> bool:
 def read(path: Path) -> Iterator[Dialogue]:
     turns: list[str] = []
     start = 1
-    for number, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
+    for number, line in filled_lines(path):
         index, _, rest = line.strip().partition(" ")
         if not index.isdecimal():
             raise BadRecord(number, "it does not start with a number")

@@ -15,8 +15,9 @@ from sabart_chat.core.dialogues import (
     table,
 )
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue, Pair
+from sabart_chat.core.dialogues.lines import filled_lines
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import open_text, read_lines
+from sabart_chat.core.files import open_text
 
 OPENING_CHARACTERS = 65_536
 
@@ -71,14 +72,14 @@ def _prompts(path: Path) -> Iterator[Dialogue]:
     if found := _format_of(path):
         yield from found.read(path)
     elif {".csv", ".tsv"}.isdisjoint(map(str.lower, path.suffixes)):
-        yield from (Dialogue.of([post], line) for line, post in enumerate(read_lines(path), 1))
+        yield from (Dialogue.of([post], line) for line, post in filled_lines(path))
     else:
         yield from (Dialogue.of([row["post"]], line) for line, row in table.rows(path, "post"))
 
 
 def _format_of(path: Path) -> Format | None:
-    if path.exists() and not path.is_file():  # a pipe would lose the opening that is read here
-        raise SabartError(f"{path} is not a regular file. Save the dialogues to one first.")
+    if not path.is_file():  # a pipe would lose the opening that is read here
+        raise SabartError(f"{path} is missing, or is not a regular file.")
     with open_text(path) as file:
         opening = file.read(OPENING_CHARACTERS).lstrip()
     if not opening:

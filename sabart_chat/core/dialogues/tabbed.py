@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
-from sabart_chat.core.files import read_lines
+from sabart_chat.core.dialogues.lines import filled_lines
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
@@ -15,12 +15,11 @@ def recognises(path: Path, opening: str) -> bool:
 
 
 def read(path: Path) -> Iterator[Dialogue]:
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.isspace():
-            post, *rest = map(_unquote, line.rstrip().split("\t"))
-            if len(rest) != 1:
-                raise BadRecord(number, "expected a post, one tab and a response")
-            yield Dialogue.exchange([post], rest[0], number)
+    for number, line in filled_lines(path):
+        post, *rest = map(_unquote, line.rstrip().split("\t"))
+        if len(rest) != 1:
+            raise BadRecord(number, "expected a post, one tab and a response")
+        yield Dialogue.exchange([post], rest[0], number)
 
 
 def _unquote(cell: str) -> str:

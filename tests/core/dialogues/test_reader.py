@@ -210,6 +210,11 @@ def test_prompts_hold_no_answers(file, name, content, expected):
     assert list(read_prompts(file(content, name))) == expected
 
 
+def test_broken_json_is_not_taken_for_plain_prompts(file):
+    with pytest.raises(SabartError, match="line 1"):
+        list(read_prompts(file("// mine\n" + lines({"turns": TEA}), "p.jsonl")))
+
+
 @given(st.lists(st.lists(st.text().map(str.strip).filter(bool), min_size=2), min_size=1))
 def test_any_text_survives_json_lines(tmp_path_factory, conversations):
     path = tmp_path_factory.getbasetemp() / "any.jsonl"
