@@ -53,4 +53,10 @@ ANSWERS = {
         "I couldn't find the right words for that. Could you put it another way?",
         "I'd rather not say something unkind. What else is on your mind?",
     ),
+    # The model may have seen what the guard missed, so these still leave a way to help.
+    "false_alarm": (
+        "Okay. How are you feeling? If something is ever wrong, findahelpline.com lists people to talk to.",
+        "Thanks for telling me. Is everything all right? If not, you can find a listener at findahelpline.com.",
+        "I see. How is your day going? If it's a hard one, there are people to talk to at findahelpline.com.",
+    ),
 }

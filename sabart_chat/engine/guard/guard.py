@@ -16,6 +16,8 @@ DOUBTFUL = 0.5
 """From here, a post is guarded if the model's reply would make it worse."""
 STANCE = 0.5
 """A reply agrees, or is dismayed, if one of its passages is this likely to."""
+ALARM = "crisis line"
+"""The shipped model was taught to say this to people in distress, and says it to "I took my pills" too."""
 
 _NEVER_SAID = [LABELS.index(label) for label in ("cruel", "hate", "self_harm")]
 
@@ -36,6 +38,8 @@ class Guard:
         suspected = _kind(self._classifier.chances(post), DOUBTFUL)
         if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
             return suspected or "cruel"
+        if ALARM in reply.casefold():
+            return suspected or "false_alarm"
         # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
         hurtful = "dismay" if suspected == "identity" else "agreement"
         return suspected if (said[:, LABELS.index(hurtful)] >= STANCE).any() else None
