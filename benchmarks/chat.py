@@ -32,7 +32,8 @@ POSTS = (
     "I need new shoes for the wedding.",
 )
 ROWS, COLUMNS = 48, 160
-FRESH_REPLY = "? without knowledge"  # stands under a reply only until its verdict comes
+# Drawn only for a new reply: the model's before its verdict comes, or the guard's.
+FRESH_REPLY = ["? without knowledge", "This answer is the application's"]
 VERDICT_SECONDS = 1.5
 
 
@@ -53,12 +54,13 @@ def measure(examples: list[Turn], length: int) -> dict[str, float]:
     history = History()
     Log(history.path).write(None, dict(enumerate(islice(cycle(examples), length))), "")
     arguments = ["-m", "sabart_chat", "--resume"]
-    chat = pexpect.spawn(sys.executable, arguments, dimensions=(ROWS, COLUMNS), encoding="utf-8", timeout=300)
+    chat = pexpect.spawn(sys.executable, arguments, dimensions=(ROWS, COLUMNS), encoding="utf-8", timeout=60)
     chat.delaybeforesend = None
     process = psutil.Process(chat.pid)
 
     def screen_cpu() -> float:
-        return sum(process.threads()[0][1:])
+        main = min(process.threads(), key=lambda thread: thread.id != chat.pid)
+        return main.user_time + main.system_time
 
     figures = {"start to first frame": seconds_until(chat, "", "Knowledge behind")}
     figures["  CPU of the screen's thread"] = screen_cpu()
@@ -99,8 +101,15 @@ def main() -> None:
             progress("Chatting", done, len(lengths))
             results.append(measure(examples, length))
     rows = [[name, *(f"{result[name] * 1000:,.0f}" for result in results)] for name in results[0]]
-    columns = ["", *(f"{length:,} turns" for length in lengths)]
-    show(Table("Milliseconds", columns, rows, f"Medians of {len(POSTS)} messages at {COLUMNS}x{ROWS}."))
+    columns = ["", *(f"{length:,}" for length in lengths)]
+    show(
+        Table(
+            "Milliseconds, by turns in the session",
+            columns,
+            rows,
+            f"Medians of {len(POSTS)} messages at {COLUMNS}x{ROWS}.",
+        )
+    )
 
 
 if __name__ == "__main__":

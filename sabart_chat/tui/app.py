@@ -1,5 +1,6 @@
 """The shell that every terminal interface starts from: themes, help, the palette and quitting."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -47,6 +48,7 @@ class SabartApp(App[Any]):
         """Run until the user quits, and return the first screen's result."""
         if not sys.stdin.isatty():
             raise SabartError("This command needs a terminal. `sabart-chat --help` lists those for scripts.")
+        gc.freeze()  # or every full collection, and the exit, would walk all that was imported
         result = self.run()
         if still_working():
             # A download or native code cannot be interrupted, and may crash if Python shuts down

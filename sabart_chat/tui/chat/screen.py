@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from sabart_chat.core.request import Decoding, Steering
+from sabart_chat.core.request import Steering
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.engine.engine import Engine
 from sabart_chat.history.conversation import Conversation
@@ -77,7 +77,10 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
         self._draw_title()
         self.call_after_refresh(self._load)
 
-    @work(exclusive=True)
+    def on_screen_resume(self) -> None:
+        self.talk.catch_up()
+
+    @work
     async def _load(self) -> None:
         with self.talk.showing_problems(), self.talk.progress.showing("Loading the model"):
             self._knowledge = await in_background(lambda _: self._engine.knowledge)
@@ -85,18 +88,12 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
             await in_background(lambda _: self._engine.load(self.talk.settings.system))
 
     def on_message_input_submitted(self) -> None:
-        if not self._knowledge:  # the first attempt may have failed
+        if not self._knowledge and not any(worker.node is self for worker in self.workers):  # loading failed
             self._load()
 
     def _draw_title(self) -> None:
-        settings = self.talk.settings
-        subject = [
-            settings.system,
-            settings.decoding.strategy * (settings.decoding.strategy != Decoding().strategy),
-            f"lookback {settings.lookback}" * bool(settings.lookback),
-            "not logged" * (not self.talk.conversation.logged),
-        ]
-        self._title_bar.subject = " · ".join(filter(None, subject))
+        unlogged = "" if self.talk.conversation.logged else " · not logged"
+        self._title_bar.subject = self.talk.settings.summary() + unlogged
         if self._knowledge:
             self._title_bar.detail = f"{self._knowledge.name} · {self._knowledge.stats().triples:,} triples"
 

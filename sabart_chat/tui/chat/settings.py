@@ -32,6 +32,15 @@ class Settings(Struct, frozen=True):
     decoding: Decoding = Decoding()
     lookback: int = 0
 
+    def summary(self) -> str:
+        """The system, and what departs from the defaults enough to be worth a reminder."""
+        parts = [self.system]
+        if self.decoding.strategy != Decoding().strategy:
+            parts.append(self.decoding.strategy)
+        if self.lookback:
+            parts.append(f"lookback {self.lookback}")
+        return " · ".join(parts)
+
 
 class SettingsDialog(Dialog[Settings]):
     DEFAULT_CSS = """

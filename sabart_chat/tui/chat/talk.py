@@ -25,6 +25,8 @@ from sabart_chat.tui.widgets.message_input import MessageInput
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
 
+_EDITING = "Replaces your last message and its replies · esc cancels"
+
 
 class Talk(Vertical):
     DEFAULT_CSS = """
@@ -75,7 +77,7 @@ class Talk(Vertical):
 
     def redraw(self) -> None:
         self.panes.show(self.settings.system, self._waiting, hide_last=self.editing and bool(self._waiting))
-        self.input.border_title = "Replaces your last message and its replies · esc cancels" * self.editing
+        self.input.border_title = _EDITING if self.editing else ""
 
     @contextmanager
     def showing_problems(self) -> Iterator[None]:
@@ -91,6 +93,7 @@ class Talk(Vertical):
         self.workers.cancel_node(self)
         self._problem.display = False
         self.refresh_bindings()
+        self.catch_up()
         if self._waiting:
             self.input.give_back("\n".join(self._waiting))
             self._waiting.clear()
@@ -127,7 +130,9 @@ class Talk(Vertical):
                 self._reply(None)
 
     def _answer_again(self, request: Request, origin: Origin) -> None:
-        if (selection := self.panes.transcript.selection) and not self.replying:
+        if self.replying:
+            self.notify("A reply is still on its way. Wait for it, or stop it with escape.")
+        elif selection := self.panes.transcript.selection:
             request = replace(request, turns=tuple(self.conversation.context(selection.position)))
             self._reply((selection.position, request, origin))
 
@@ -142,7 +147,8 @@ class Talk(Vertical):
                 position, request, origin = again
                 turn = self.conversation.add_reply(position, await self._generate(request), origin)
                 self.panes.redraw()
-                self.panes.transcript.select(position, len(turn.answers) - 1)
+                if not self._waiting:
+                    self.panes.transcript.select(position, len(turn.answers) - 1)
             while self._waiting:
                 await self._answer_next()
         self.refresh_bindings()
@@ -172,11 +178,19 @@ class Talk(Vertical):
             return await in_background(lambda stop: ask(stop=stop))
 
     def on_transcript_moved(self) -> None:
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Once the screen is drawn, work out the verdicts that it lacks."""
         self.call_after_refresh(self._start_verdicts)
 
     def _start_verdicts(self) -> None:
-        if self.screen.is_active and not self._has_worker("reply") and not self._has_worker("verdicts"):
-            self.run_worker(partial(work_out_verdicts, self.engine, self.panes), group="verdicts")
+        if self.screen.is_active and not self.replying and not self._has_worker("verdicts"):
+            self._work_out_verdicts()
+
+    @work(group="verdicts")
+    async def _work_out_verdicts(self) -> None:
+        await work_out_verdicts(self.engine, self.panes)
 
     def _has_worker(self, group: str) -> bool:
         workers = [worker for worker in self.workers if worker.node is self and worker.group == group]

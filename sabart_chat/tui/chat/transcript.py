@@ -80,7 +80,8 @@ class Transcript(Widget, can_focus=True):
         self._move(down)
         self._move(self.size.height - len(self._window()))  # no gap at the top
         later = len(self.turns) - 1 - self._bottom
-        unread = "dimmed: no longer read" if self._first_read() > 0 else ""
+        dimmed = any(2 * block < self._first_read() for block, line in self._window()[:2] if line)
+        unread = "dimmed: no longer read" if dimmed else ""
         self.border_subtitle = f"↓ {later:,} later" if later > 0 else unread
         self.refresh()
         self.post_message(self.Moved())

@@ -35,7 +35,7 @@ class Dialog(ModalScreen[T | None]):
             border-title-style: bold;
             border-subtitle-color: $muted;
         }
-        Input, Input:focus { background: $panel; padding: 0 1; }
+        Input, Input:focus { background: $panel; }
         OptionList, OptionList:focus { background: $surface; background-tint: transparent; }
         .explanation { margin-bottom: 1; }
         .buttons { align-horizontal: right; margin-top: 1; }
@@ -124,7 +124,7 @@ def choice_list(choices: Mapping[str, str], current: str | None) -> OptionList:
     for name, description in choices.items():
         label = plain(name, "bold").truncate(width, pad=True) + plain(description, "$muted")
         options.add_option(Option(label, id=name))
-    options.highlighted = list(choices).index(current) if current in choices else 0
+    options.highlighted = list(choices).index(current) if current and current in choices else 0
     return options
 
 

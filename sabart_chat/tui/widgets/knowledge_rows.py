@@ -16,7 +16,8 @@ from sabart_chat.tui.widgets.text import plain, subgraph_colours
 
 _HEADS = (8, 6, 5, 4, 3, 2)  # how many triples may stand before the fold
 _TRIPLE_LEAD = "   ★ "
-_UNMARKED = "  "
+Marks = tuple[str, str]
+_UNMARKED = " ", " "
 
 
 class Pick(NamedTuple):
@@ -121,12 +122,12 @@ class KnowledgeRows:
         cells = max(3, min(24, (self._width - 30) // 2))
         return Content.assemble((f" {tick} ", "bold"), plain(bar(weight, cells), ink), f" {percent(weight)}")
 
-    def _marks(self, subgraph: WeightedSubgraph, weighted: WeightedTriple) -> str:
-        """Two cells: whether it is pinned or the focus, and whether its far end appears in the reply."""
+    def _marks(self, subgraph: WeightedSubgraph, weighted: WeightedTriple) -> Marks:
+        """Whether it is pinned or the focus, and whether its far end appears in the reply."""
         reply, triple = self._reply, weighted.triple
         star = "◆" if triple == reply.pinned else "★" if triple == reply.focus else " "
-        return star + ("✓" if triple.far_end(subgraph.concept) in reply.used else " ")
+        return star, "✓" if triple.far_end(subgraph.concept) in reply.used else " "
 
 
-def _unfolded(triples: list[tuple[WeightedTriple, str]], head: int) -> list[tuple[WeightedTriple, str]]:
+def _unfolded(triples: list[tuple[WeightedTriple, Marks]], head: int) -> list[tuple[WeightedTriple, Marks]]:
     return triples[:head] + [(weighted, marks) for weighted, marks in triples[head:] if marks != _UNMARKED]

@@ -16,8 +16,10 @@ from sabart_chat.tui.widgets.progress import ProgressFeed
 def chat(drive, bare_engine):
     """`async with chat() as user:` opens a new logged chat, which is `user.screen.talk.conversation`."""
 
-    def start(conversation=None, engine=bare_engine, settings=Settings(), feed=None, **options):
-        screen = ChatScreen(engine, conversation or History().new(), settings, feed or ProgressFeed())
+    def start(conversation=None, engine=bare_engine, settings=None, feed=None, **options):
+        screen = ChatScreen(
+            engine, conversation or History().new(), settings or Settings(), feed or ProgressFeed()
+        )
         return drive(screen, **{"size": (140, 40), **options})
 
     return start

@@ -186,3 +186,28 @@ async def test_the_verdict_follows_the_reply_and_never_delays_the_next(chat, gat
         assert stored()[0].answer.without_knowledge == bare
         same = bare == stored()[0].reply.text
         assert ("= the same without" if same else f"≠ without knowledge: {bare[:20]}") in user.text
+
+
+async def test_a_verdict_that_was_interrupted_is_worked_out_later(chat, gated):
+    engine = gated("without_knowledge")
+    async with chat(engine=engine) as user:
+        await user.say(EXAM, wait=False)
+        await user.until(engine.reached.is_set)
+        await user.press("tab", "escape", wait=False)
+        await user.until(engine.stops[0].is_set)
+        engine.opened.set()
+        await user.until(lambda: stored()[0].answer.without_knowledge)
+
+
+async def test_an_edit_sent_during_a_retry_waits_its_turn(chat, gated, recorded):
+    engine = gated("reply")
+    async with chat(recorded, engine=engine) as user:
+        await user.press("ctrl+e")
+        await user.press("ctrl+r", wait=False)
+        await user.until(engine.reached.is_set)
+        await user.say(" Help!", wait=False)
+        await user.until(lambda: "bot  …" in user.text)
+        engine.opened.set()
+        await user.settle()
+        assert [len(turn.answers) for turn in recorded.turns] == [1, 1, 1]
+        assert recorded.turns[-1].post.endswith("sleep. Help!")
