@@ -63,18 +63,15 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
 
     If it is stopped, the same command goes on from where it was.
     """
-    from sabart_chat.core.errors import require_extra
     from sabart_chat.core.paths import shipped_checkpoint
+    from sabart_chat.experiments.training import curves, trainer
     from sabart_chat.experiments.training.job import Job
     from sabart_chat.experiments.training.recipe import make_recipe
 
-    require_extra("train", "accelerate")
     own = {name: options.pop(name) for name in Job.__struct_fields__ if name in options}
     checkpoint = shipped_checkpoint() if start == "shipped" else Path(start).expanduser() if start else None
     recipe = make_recipe(variants=tuple(VARIANTS) if "all" in variants else variants, **options)
     job = Job(recipe=recipe, checkpoint=checkpoint, **own)
-
-    from sabart_chat.experiments.training import curves, trainer
 
     try:
         with progress_bar() as progress:

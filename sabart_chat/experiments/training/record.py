@@ -1,6 +1,7 @@
 """`training.json`: how a checkpoint was trained, and how its loss fell."""
 
 import math
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -54,3 +55,7 @@ class Record(Struct):
         """Of the latest stage. A later stage teaches what the loss does not show, so it always wins."""
         stage = self.validations[-1].stage
         return min((each for each in self.validations if each.stage == stage), key=lambda each: each.loss)
+
+
+Report = Callable[[Record], None]
+"""Called with the record so far: on resuming, and after each validation."""

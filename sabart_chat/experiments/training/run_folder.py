@@ -5,18 +5,20 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from filelock import FileLock, Timeout
 from msgspec import Struct
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
-from torch import Tensor
 
 from sabart_chat.core.checkpoint import CONFIG_FILE, Checkpoint
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import replacing, write_text
 from sabart_chat.experiments.training.record import FORMAT, Record
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 RECORD_FILE = "training.json"
 STATE_FILE = "resume.safetensors"
@@ -28,7 +30,7 @@ class State(Struct):
     """All that the rest of a run depends on. It is stored as safetensors and JSON, which run no code."""
 
     record: Record
-    tensors: dict[str, dict[str, Tensor]] = {}
+    tensors: "dict[str, dict[str, Tensor]]" = {}
     """The weights, the stage's best weights and the optimiser's moments."""
     scaler: dict[str, int | float] = {}
 
@@ -60,6 +62,8 @@ class RunFolder:
             raise SabartError(f"Another run is training into {self.path}.") from None
 
     def save(self, state: State) -> None:
+        from safetensors.torch import save_file
+
         flat = {
             f"{part}/{name}": value for part, named in state.tensors.items() for name, value in named.items()
         }

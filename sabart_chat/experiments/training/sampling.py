@@ -141,4 +141,5 @@ def _in_proportion(weights: NDArray[np.float64], count: int, random: np.random.G
     """Systematic sampling: each index within 1 of its expected count, so equal weights draw each once."""
     edges = weights.cumsum()
     points = (np.arange(count) + 1 - random.random()) * (edges[-1] / count)
-    return np.searchsorted(edges, points.clip(max=edges[-1]))
+    drawn: Ids = np.searchsorted(edges, points.clip(max=edges[-1]))
+    return drawn

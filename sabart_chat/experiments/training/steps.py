@@ -54,8 +54,8 @@ def backpropagate(accelerator: Accelerator, objective: Any, step: Step, choice_w
             loss = losses.reply / step.tokens + choice_weight * losses.choice / max(step.choices, 1)
             accelerator.backward(loss * accelerator.num_processes)  # their gradients are averaged
         total += losses.reply.detach()
-    total = accelerator.reduce(total, "sum")
-    return total / step.tokens
+    summed: Tensor = accelerator.reduce(total, "sum")
+    return summed / step.tokens
 
 
 @torch.no_grad()
