@@ -57,7 +57,7 @@ def test_another_language_keeps_its_spellings(imported):
     [
         "dog\tIsA\tpet\t1.5\ndog\tUsedFor\tguard house\t2\n",
         'dog,IsA,pet,1.5\r\n\r\n,,,\r\nDogs, used for, "Guard_House",2',
-        "\ufeffMy facts;;;\nTail;Weight (0-5);HEAD;Relation;Note\npet;1,5;dog;is a;x\nguard house;2;dog;usedfor;\n",
+        "\ufeffFacts;;;\nTail;Weight (0-5);HEAD;Rel;Note\npet;1,5;dog;is a;x\nguard house;2;dog;usedfor;\n",
         '"subject"|"predicate"|"object"|"score"\n"dog"|"IsA"|"pet"|1.5\n"dog"|"UsedFor"|"guard house"|"2"\n',
         'head,relation,tail,weight,note\ndog,IsA,pet,1.5,"so,\nwe, say, it"\ndog,UsedFor,guard house,2,\n',
         "IsA\tdog\tpet\t1.5\nUsedFor\tdog\tguard house\t2\n",
