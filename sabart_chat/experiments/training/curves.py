@@ -7,7 +7,7 @@ import numpy as np
 from sabart_chat.core.table import Table
 from sabart_chat.experiments.training.record import Record
 
-CURVE_POINTS = 100
+CURVE_POINTS = 50
 CURVE_LINES = 16
 
 
@@ -17,10 +17,10 @@ def status(record: Record) -> str:
         sizes = f"{record.training_pairs:,} training and {record.validation_pairs:,} validation pairs"
         return f"{sizes}. Perplexity before training: {latest.perplexity:,.2f}"
     since = max(each.step for each in record.validations if each.step < step)
-    line = f"step {step:,}/{record.steps:,}  training loss {np.mean(record.losses[since:]):.3f}"
+    line = f"step {step:,}/{record.steps:,}  loss {np.mean(record.losses[since:]):.3f}"
     if latest.step < step:
         return line
-    line += f"  validation loss {latest.loss:.3f}  perplexity {latest.perplexity:,.2f}"
+    line += f"  validation {latest.loss:.3f}  perplexity {latest.perplexity:,.2f}"
     return line + "  kept" * (latest is record.best)
 
 
