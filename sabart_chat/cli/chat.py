@@ -6,8 +6,6 @@ from sabart_chat.cli.options import backend_option, decoding_options, kb_option
 from sabart_chat.core.request import Decoding
 from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS, System
 
-LATEST = "latest"
-
 
 @click.command()
 @click.option(
@@ -20,7 +18,7 @@ LATEST = "latest"
 @click.option(
     "--resume",
     is_flag=False,
-    flag_value=LATEST,
+    flag_value="latest",
     metavar="[ID]",
     help="Go on with a session, by default the latest.",
 )
@@ -46,7 +44,7 @@ def chat(
     Checkpoint.open(system.checkpoint)
     kb = kb and catalog.existing(kb)
     if resume is not None:
-        conversation = History().open(None if resume == LATEST else resume, log=not no_log)
+        conversation = History().open(resume, log=not no_log)
     else:
         conversation = History().new(log=not no_log)
     feed = ProgressFeed()

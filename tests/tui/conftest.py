@@ -16,6 +16,7 @@ from rich.cells import cell_len
 from textual import events
 
 from sabart_chat.tui.app import SabartApp
+from sabart_chat.tui.background import still_working
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 PATIENCE_SECONDS = 120
@@ -105,6 +106,15 @@ class User:
         return (waiting_for_an_answer or all(worker.is_finished for worker in self.app.workers)) and not (
             self.screen._callbacks or self.screen._layout_required
         )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _let_background_work_end():
+    """Python aborts if it shuts down around a thread that is inside the model."""
+    yield
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while still_working() and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 @pytest.fixture
