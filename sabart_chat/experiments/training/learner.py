@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,9 @@ class Learner:
         if checkpoint and checkpoint.config.backbone.weights == "lora":
             adapted = PeftModel.from_pretrained(backbone, checkpoint.folder, is_trainable=True)
             if rank is None:
-                return adapted.merge_and_unload().requires_grad_(True), None
+                # peft warns about embeddings that Flan-T5 never had tied.
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    return adapted.merge_and_unload().requires_grad_(True), None
         elif rank is None:
             return backbone, None
         else:
