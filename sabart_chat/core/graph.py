@@ -25,7 +25,7 @@ RELATION_WORDS = {
 }  # fmt: skip
 
 
-class Triple(Struct, frozen=True, order=True):
+class Triple(Struct, frozen=True, order=True, gc=False):
     head: str
     relation: str
     tail: str

@@ -7,7 +7,8 @@ from sabart_chat.core.graph import Mention, Subgraph, Triple
 from sabart_chat.core.request import Decoding, Steering
 
 
-class WeightedTriple(Struct, frozen=True):
+# A long session holds a million of these, and none can be part of a cycle.
+class WeightedTriple(Struct, frozen=True, gc=False):
     head: str
     relation: str
     tail: str

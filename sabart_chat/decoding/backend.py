@@ -41,7 +41,7 @@ class Decoder(Protocol):
         """The log-probabilities of any next tokens."""
 
     def advance(self, kept: Sequence[int], parents: Ids, tokens: Ids) -> None:
-        """Go on with the memories `kept`, in that order, extending hypotheses `parents` by `tokens`: [B, N]."""
+        """Go on with the memories `kept`, in that order: extend `parents` by `tokens`, both [B, N]."""
 
 
 class Backend(Protocol):

@@ -53,9 +53,9 @@ class OnnxBackend:
 
     def force(self, memory: Memory, ids: Sequence[int]) -> Forced:
         decoder = OnnxDecoder(self, [memory])
-        attention = decoder.read(ids[:-1], scored=slice(None))
+        decoder.read(ids[:-1], scored=slice(None))
         log_probs = np.concatenate([decoder.score(0, place, [token]) for place, token in enumerate(ids[1:])])
-        return Forced(log_probs, attention[0, :, : sum(map(len, memory))])
+        return Forced(log_probs, decoder.cross_attention())
 
     def run(self, graph: str, **inputs: Any) -> list[Any]:
         outputs: list[Any] = self.session(graph).run(None, inputs)
@@ -82,16 +82,21 @@ class OnnxDecoder:
     def __init__(self, backend: OnnxBackend, memories: Sequence[Memory]) -> None:
         self._backend = backend
         self._memory_mask, self._cross = _project(backend, memories)
-        _, heads, _, depth = self._cross[1].shape
+        _, heads, _, depth = self._cross[0].shape
         self._past = [np.zeros((len(memories), heads, 0, depth), np.float32)] * len(self._cross)
         self._names = [f"{group}{i}" for group in ("past", "cross") for i in range(len(self._cross))]
 
-    def read(self, ids: Sequence[int], scored: slice) -> Floats:
-        """Read the first tokens; the `scored` ones become the hypotheses. Returns their cross-attention."""
+    def read(self, ids: Sequence[int], scored: slice) -> None:
+        """Read the first tokens. The `scored` ones become the hypotheses."""
         count, batch = len(ids), len(self._memory_mask)
         causal = np.triu(np.full((count, count), HIDDEN), 1)
-        attention = self._feed(np.tile(ids, (batch, 1)), np.arange(count), np.tile(causal, (batch, 1, 1)))
-        self._states, self._mask = self._states[:, scored], self._mask[:, scored]
+        self._feed(np.tile(ids, (batch, 1)), np.arange(count), np.tile(causal, (batch, 1, 1)))
+        self.states, self._mask = self.states[:, scored], self._mask[:, scored]
+
+    def cross_attention(self) -> Floats:
+        """Of the tokens last read, over a lone memory: [N, L]."""
+        queries, keys = np.concatenate(self._queries), np.concatenate(self._cross[::2])
+        attention: Floats = self._backend.run("cross-attention", queries=queries, keys=keys)[0]
         return attention
 
     def advance(self, kept: Sequence[int], parents: Ids, tokens: Ids) -> None:
@@ -105,11 +110,11 @@ class OnnxDecoder:
         self._feed(tokens, np.full(width, self._position), np.concatenate([ancestors, itself], 2))
 
     def likeliest(self, count: int) -> tuple[Floats, Ids]:
-        batch, width, _ = self._states.shape
+        batch, width, _ = self.states.shape
         log_probs, tokens, log_totals = self._backend.run(
             "shortlist",
             table=self._backend.table,
-            states=self._states.reshape(batch * width, -1),
+            states=self.states.reshape(batch * width, -1),
             count=np.empty(min(count, len(self._backend.table)), np.float32),
         )
         if self._log_totals is None:
@@ -120,43 +125,36 @@ class OnnxDecoder:
         if self._log_totals is None:
             self.likeliest(RESCORED)
         assert self._log_totals is not None
-        logits = self._backend.table[list(tokens)].astype(np.float32) @ self._states[memory, hypothesis]
+        logits = self._backend.table[list(tokens)].astype(np.float32) @ self.states[memory, hypothesis]
         log_probs: Floats = logits - self._log_totals[memory, hypothesis]
         return log_probs
 
-    def _feed(self, ids: Ids, positions: Ids, mask: Floats) -> Floats:
-        attention: Floats
-        self._states, attention, *self._past = self._backend.run(
+    def _feed(self, ids: Ids, positions: Ids, mask: Floats) -> None:
+        self.states, *rest = self._backend.run(
             "decoder",
             table=self._backend.table,
             ids=ids,
             positions=positions,
             mask=mask[:, None],
-            memory_mask=self._memory_mask,
+            memory_mask=self._memory_mask.repeat(len(positions), 2),
             **dict(zip(self._names, self._past + self._cross, strict=True)),
         )
+        self._past, self._queries = rest[: len(self._past)], rest[len(self._past) :]
         self._mask, self._position = mask, positions[-1] + 1
         self._log_totals: Floats | None = None
-        return attention
 
 
 def _project(backend: OnnxBackend, memories: Sequence[Memory]) -> tuple[Floats, list[Floats]]:
     """The padding mask, and each layer's keys and values. A part that memories share is projected once."""
-    length = max(sum(map(len, memory)) for memory in memories)
-    mask = np.full((len(memories), 1, 1, length), HIDDEN)
+    lengths = [sum(map(len, memory)) for memory in memories]
+    mask = np.where(np.arange(max(lengths)) < np.array(lengths)[:, None], np.float32(0), HIDDEN)
     parts = {id(part): part for memory in memories for part in memory}
-    projected = {key: backend.run("cross", memory=part) for key, part in parts.items()}
-    layers, heads, depth, _ = next(iter(projected.values()))[0].shape
-    keys = np.zeros((layers, len(memories), heads, depth, length), np.float32)
-    values = np.zeros((layers, len(memories), heads, length, depth), np.float32)
-    for row, memory in enumerate(memories):
-        start = 0
-        for part in memory:
-            span = slice(start, start + len(part))
-            keys[:, row, :, :, span], values[:, row, :, span] = projected[id(part)]
-            start = span.stop
-        mask[row, ..., :start] = 0
-    return mask, [array for pair in zip(keys, values, strict=True) for array in pair]
+    projected = {key: backend.run("cross", memory=part[None])[0] for key, part in parts.items()}
+    count, heads, _, depth = next(iter(projected.values())).shape
+    cross = np.zeros((count, len(memories), heads, max(lengths), depth), np.float32)
+    for row, (memory, length) in enumerate(zip(memories, lengths, strict=True)):
+        np.concatenate([projected[id(part)] for part in memory], 2, out=cross[:, row, :, :length])
+    return mask[:, None, None], list(cross)
 
 
 def _keep(array: Floats, kept: Sequence[int]) -> Floats:

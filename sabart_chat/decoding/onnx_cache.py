@@ -20,7 +20,8 @@ def exported(checkpoint: Checkpoint, digest: str, progress: Progress) -> Path:
 
 def export_folder(digest: str) -> Path:
     """Named after the weights and after the source code that exports them."""
-    sources = sorted(Path(sabart_chat.model.__file__).parent.rglob("*.py"))
+    package = Path(sabart_chat.model.__file__).parent
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.txt")])
     exporter = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
     return cache_dir() / "onnx" / f"{digest}-{exporter}"
 

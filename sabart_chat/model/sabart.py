@@ -1,5 +1,6 @@
 """SaBART whole: any encoder-decoder from transformers, with graph heads that extend its memory."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -70,4 +71,5 @@ def load_model(checkpoint: Checkpoint, progress: Progress = silent) -> Sabart:
 def _merge_adapter(backbone: Any, folder: Path) -> Any:
     from peft import PeftModel
 
-    return PeftModel.from_pretrained(backbone, folder).merge_and_unload()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on Flan-T5's untied embeddings
+        return PeftModel.from_pretrained(backbone, folder).merge_and_unload()

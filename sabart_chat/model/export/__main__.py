@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.errors import SabartError
+from sabart_chat.core.tokens import Tokens
 
 LABEL = "Preparing the model for this computer (once)"
 
@@ -35,8 +36,8 @@ def main(checkpoint_folder: Path, target: Path) -> None:
         checkpoint = Checkpoint.open(checkpoint_folder)
         model = load_model(checkpoint, _report)
         target.mkdir()
-        shutil.copyfile(checkpoint.backbone_file("tokenizer.json"), target / "tokenizer.json")
-        export(model, target, _report, LABEL)
+        tokenizer = shutil.copyfile(checkpoint.backbone_file("tokenizer.json"), target / "tokenizer.json")
+        export(model, Tokens(tokenizer, checkpoint.config.layout), target, _report, LABEL)
     except SabartError as error:
         _report(str(error))
     except OSError as error:

@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress
+from sabart_chat.core.tokens import Tokens
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.model.export import graphs
+from sabart_chat.model.export.smoothing import Sizes, measure_inputs
 from sabart_chat.model.sabart import Sabart
 
 OPSET = 20
@@ -32,7 +34,7 @@ class Part(NamedTuple):
     block: int = 128
 
 
-def export(model: Sabart, folder: Path, progress: Progress, label: str) -> None:
+def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, label: str) -> None:
     bart = model.backbone
     embeddings = bart.get_input_embeddings().weight
     if not torch.equal(embeddings, bart.lm_head.weight) or bart.final_logits_bias.any():
@@ -42,14 +44,14 @@ def export(model: Sabart, folder: Path, progress: Progress, label: str) -> None:
     for name, head in model.heads.items():
         if VARIANTS[name].focus:
             np.save(folder / f"{name}.focus.npy", head.get_parameter("focus").numpy())
-    parts = _parts(model, Input(table))
+    parts = _parts(model, Input(table), measure_inputs(bart, tokens))
     for done, (name, part) in enumerate(parts.items()):
         progress(label, done, len(parts))
         (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
     progress(label, len(parts), len(parts))
 
 
-def _parts(model: Sabart, table: Input) -> dict[str, Part]:
+def _parts(model: Sabart, table: Input, sizes: Sizes) -> dict[str, Part]:
     def example(*shape: int, free: Sequence[int], kind: torch.dtype = torch.float32) -> Input:
         return Input(torch.zeros(shape, dtype=kind), free)
 
@@ -62,12 +64,9 @@ def _parts(model: Sabart, table: Input) -> dict[str, Part]:
         "ids": example(2, 3, free=[0, 1], kind=ids),
         "positions": example(3, free=[0], kind=ids),
         "mask": example(2, 1, 3, 8, free=[0, 2, 3]),
-        "memory_mask": example(2, 1, 1, 7, free=[0, 3]),
+        "memory_mask": example(2, 1, 3, 7, free=[0, 2, 3]),
         "past": [example(2, heads, 5, depth, free=[0, 2]) for _ in range(2 * layers)],
-        "cross": [
-            example(2, heads, 7, depth, free=[0, 2]) if i % 2 else example(2, heads, depth, 7, free=[0, 3])
-            for i in range(2 * layers)
-        ],
+        "cross": [example(2, heads, 7, depth, free=[0, 2]) for _ in range(2 * layers)],
     }
     head_inputs: dict[str, Input | list[Input]] = {
         "words": example(9, width, free=[0]),
@@ -79,10 +78,20 @@ def _parts(model: Sabart, table: Input) -> dict[str, Part]:
     return {
         # Small blocks, because the encoder's error moves the attention weights that are shown.
         "encoder": Part(
-            graphs.Encoder(bart.get_encoder()), {"table": table, "ids": example(7, free=[0], kind=ids)}, 8, 32
+            graphs.Encoder(bart.get_encoder(), sizes),
+            {"table": table, "ids": example(7, free=[0], kind=ids)},
+            8,
+            64,
         ),
-        "cross": Part(graphs.Cross(bart.get_decoder()), {"memory": example(7, width, free=[0])}, 8),
-        "decoder": Part(graphs.Decoder(bart.get_decoder()), decoder_inputs, 8),
+        "cross": Part(graphs.Cross(bart.get_decoder()), {"memory": example(1, 7, width, free=[1])}, 8),
+        "cross-attention": Part(
+            graphs.CrossAttention(),
+            {
+                "queries": example(layers, 3, width, free=[1]),
+                "keys": example(layers, heads, 7, depth, free=[2]),
+            },
+        ),
+        "decoder": Part(graphs.Decoder(bart.get_decoder(), sizes), decoder_inputs, 8),
         "shortlist": Part(
             graphs.Shortlist(bart),
             {"table": table, "states": example(3, width, free=[0]), "count": example(5, free=[0])},

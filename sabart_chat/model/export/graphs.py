@@ -7,70 +7,79 @@ The embedding `table` is an input, so that it can be memory-mapped and shared be
 Shapes: B memories, N new tokens, T cached tokens, L memory states, H heads of width D, E = H*D.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from sabart_chat.model.export.smoothing import Sizes, Smoothed
 from sabart_chat.model.heads import Graph, word_vectors
 
 
-def _fuse(*parts: Any, first_scale: float = 1.0) -> nn.Linear:
-    """Several projections as one. The first is a query or a key, and takes attention's 1/√D."""
-    scales = [first_scale] + [1.0] * (len(parts) - 1)
-    fused = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts))
-    fused.weight.data = torch.cat([part.weight * scale for part, scale in zip(parts, scales, strict=True)])
-    fused.bias.data = torch.cat([part.bias * scale for part, scale in zip(parts, scales, strict=True)])
+def _fuse(*parts: Any) -> nn.Linear:
+    """Several projections of the same input, as one."""
+    fused = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts), device="meta")
+    fused.weight = nn.Parameter(torch.cat([part.weight for part in parts]))
+    fused.bias = nn.Parameter(torch.cat([part.bias for part in parts]))
     return fused
 
 
-def _split_heads(x: Tensor, head_width: int) -> Tensor:
-    """[B, N, E] -> [B, H, N, D]."""
-    return x.reshape(x.shape[0], x.shape[1], x.shape[2] // head_width, head_width).transpose(1, 2)
+def _attention(heads: int, inputs: list[Tensor | None], *cache_shapes: Any) -> Sequence[Tensor]:
+    """ONNX Runtime's fused softmax(q kᵀ / √D + mask) v, in place of a dozen small operators.
 
-
-def _read(weights: Tensor, values: Tensor) -> Tensor:
-    return (weights @ values).transpose(1, 2).flatten(2)
+    Inputs: q, k, v, two unused, the mask and the cache. Outputs: the result and the longer cache.
+    """
+    q = inputs[0]
+    assert q is not None
+    return torch.onnx.ops.symbolic_multi_out(
+        "com.microsoft::MultiHeadAttention",
+        inputs,
+        {"num_heads": heads},
+        dtypes=[q.dtype] * (1 + len(cache_shapes)),
+        shapes=[q.shape, *cache_shapes],
+        version=1,
+    )
 
 
 class Layer(nn.Module):
-    def __init__(self, bart_layer: Any) -> None:
+    def __init__(self, bart_layer: Any, sizes: Sizes) -> None:
         super().__init__()
         self.bart = bart_layer
-        attention = bart_layer.self_attn
-        self.qkv = _fuse(attention.q_proj, attention.k_proj, attention.v_proj, first_scale=attention.scaling)
+        own = bart_layer.self_attn
+        self.heads: int = own.num_heads
+        self.qkv = Smoothed(_fuse(own.q_proj, own.k_proj, own.v_proj), sizes[own.q_proj])
+        self.fc1 = Smoothed(bart_layer.fc1, sizes[bart_layer.fc1])
 
     def attend_to_self(self, x: Tensor, mask: Tensor | None = None, *past: Tensor) -> tuple[Tensor, ...]:
-        attention = self.bart.self_attn
-        q, k, v = _split_heads(self.qkv(x), attention.head_dim).split(attention.num_heads, 1)
-        if past:
-            k, v = torch.cat([past[0], k], 2), torch.cat([past[1], v], 2)
-        scores = q @ k.transpose(2, 3)  # exported SDPA would copy the whole cache to transpose it
-        weights = (scores if mask is None else scores + mask).softmax(-1)
-        return self.bart.self_attn_layer_norm(x + attention.out_proj(_read(weights, v))), k, v
+        longer = [(*cached.shape[:2], cached.shape[2] + x.shape[1], cached.shape[3]) for cached in past]
+        read, *cache = _attention(self.heads, [*self.qkv(x).chunk(3, -1), None, None, mask, *past], *longer)
+        return self.bart.self_attn_layer_norm(x + self.bart.self_attn.out_proj(read)), *cache
 
     def attend_to_memory(
         self, x: Tensor, mask: Tensor, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor]:
         attention = self.bart.encoder_attn
-        weights = (_split_heads(attention.q_proj(x), attention.head_dim) @ keys + mask).softmax(-1)
-        return self.bart.encoder_attn_layer_norm(x + attention.out_proj(_read(weights, values))), weights
+        q = attention.q_proj(x)
+        (read,) = _attention(self.heads, [q, keys, values, None, None, mask])
+        return self.bart.encoder_attn_layer_norm(x + attention.out_proj(read)), q
 
     def feed_forward(self, x: Tensor) -> Tensor:
         bart = self.bart
-        fed: Tensor = bart.final_layer_norm(x + bart.fc2(bart.activation_fn(bart.fc1(x))))
+        fed: Tensor = bart.final_layer_norm(x + bart.fc2(bart.activation_fn(self.fc1(x))))
         return fed
 
 
 class Stack(nn.Module):
-    def __init__(self, bart_stack: Any) -> None:
+    def __init__(self, bart_stack: Any, sizes: Sizes) -> None:
         super().__init__()
         positions = bart_stack.embed_positions
         self.positions = nn.Parameter(positions.weight[positions.offset :].clone())
         self.scale: float = bart_stack.embed_tokens.embed_scale
         self.norm = bart_stack.layernorm_embedding
-        self.layers: Any = nn.ModuleList(map(Layer, bart_stack.layers))
+        self.layers: Any = nn.ModuleList(Layer(layer, sizes) for layer in bart_stack.layers)
 
     def embed(self, table: Tensor, ids: Tensor, positions: Tensor) -> Tensor:
         tokens = F.embedding(ids, table).float() * self.scale
@@ -91,14 +100,25 @@ class Cross(nn.Module):
     def __init__(self, bart_decoder: Any) -> None:
         super().__init__()
         attentions = [layer.encoder_attn for layer in bart_decoder.layers]
-        self.shape = (len(attentions), attentions[0].num_heads, attentions[0].head_dim)
-        self.keys = _fuse(*(_fuse(a.k_proj, first_scale=a.scaling) for a in attentions))
-        self.values = _fuse(*(a.v_proj for a in attentions))
+        self.shape = (2 * len(attentions), attentions[0].num_heads, attentions[0].head_dim)
+        self.project = _fuse(
+            *(part for attention in attentions for part in (attention.k_proj, attention.v_proj))
+        )
 
-    def forward(self, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """[L, E] -> every layer's keys [layers, H, D, L] and values [layers, H, L, D]."""
-        keys = self.keys(memory).T.unflatten(0, self.shape)
-        return keys, self.values(memory).unflatten(1, self.shape).permute(1, 2, 0, 3)
+    def forward(self, memory: Tensor) -> Tensor:
+        """[1, L, E] -> the keys and values of each layer, [2 * layers, H, L, D]."""
+        projected: Tensor = self.project(memory)[0]
+        return projected.unflatten(1, self.shape).permute(1, 2, 0, 3)
+
+
+class CrossAttention(nn.Module):
+    """The weights that the fused operator does not give away. Only explanations need them."""
+
+    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """[layers, N, E] and [layers, H, L, D] -> the mean over layers and heads, [N, L]."""
+        heads, depth = keys.shape[1], keys.shape[3]
+        scores = queries.unflatten(2, (heads, depth)).transpose(1, 2) @ keys.transpose(2, 3)
+        return (scores / math.sqrt(depth)).softmax(-1).mean((0, 1))
 
 
 class Decoder(Stack):
@@ -108,19 +128,19 @@ class Decoder(Stack):
         ids: Tensor,  # [B, N]
         positions: Tensor,  # [N]
         mask: Tensor,  # [B, 1, N, T + N] added to the scores
-        memory_mask: Tensor,  # [B, 1, 1, L]
+        memory_mask: Tensor,  # [B, 1, N, L]
         past: list[Tensor],  # keys and values of each layer, [B, H, T, D]
         cross: list[Tensor],  # keys and values of each layer, from `Cross`
     ) -> tuple[Tensor, ...]:
-        """The states [B, N, E], the last cross-attention [B, N, L] and the longer cache."""
-        x, cache, seen = self.embed(table, ids, positions), [], []
+        """The states [B, N, E], the longer cache, and each layer's queries of the memory [B, N, E]."""
+        x, cache, queries = self.embed(table, ids, positions), [], []
         for i, layer in enumerate(self.layers):
             x, *keys_and_values = layer.attend_to_self(x, mask, *past[2 * i : 2 * i + 2])
-            x, weights = layer.attend_to_memory(x, memory_mask, *cross[2 * i : 2 * i + 2])
+            x, query = layer.attend_to_memory(x, memory_mask, *cross[2 * i : 2 * i + 2])
             x = layer.feed_forward(x)
             cache += keys_and_values
-            seen.append(weights)
-        return x, torch.cat(seen, 1).mean(1), *cache
+            queries.append(query)
+        return x, *cache, *queries
 
 
 class Shortlist(nn.Module):
