@@ -26,7 +26,7 @@ def analyze(start: Start, cases: int, lines: tuple[int, ...], images: str, as_js
 
     It reuses the replies of an evaluate with the same options, and saves its images beside them.
     """
-    require_extra("analyze", "matplotlib", "sklearn")
+    require_extra("analyze")
     from sabart_chat.experiments.analysis import analysis, terminal
     from sabart_chat.experiments.analysis.images import save_images
 

@@ -19,7 +19,7 @@ QUIET_SECONDS = 0.5  # quicker work shows no bar, and does not pay for importing
 
 
 def say(message: str) -> None:
-    click.echo(printable(message), err=True)
+    print(printable(message), file=sys.stderr, flush=True)  # unlike click.echo, it goes above a live bar
 
 
 def show(*renderables: "RenderableType") -> None:
@@ -78,6 +78,7 @@ class _Bar:
             progress.BarColumn(),
             progress.TaskProgressColumn(),
             progress.TimeElapsedColumn(),
+            progress.TimeRemainingColumn(),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,

@@ -13,9 +13,9 @@ class Stopped(Exception):
     """The caller asked for the work to stop."""
 
 
-def require_extra(extra: str, *modules: str) -> None:
+def require_extra(extra: str) -> None:
     """Fail with the install command if an optional dependency is missing."""
-    if missing := [module for module in modules or EXTRAS[extra] if find_spec(module) is None]:
+    if missing := [module for module in EXTRAS[extra] if find_spec(module) is None]:
         raise SabartError(
             f"This needs {', '.join(missing)}. In the sabart-chat folder, run: pip install '.[{extra}]'"
         )

@@ -45,7 +45,7 @@ def serve(name: str, names: tuple[str, ...], host: str, port: int, url: str | No
     from sabart_chat.studies.store import Study
 
     study = Study.open(name)
-    require_extra("serve", "flask", "waitress")
+    require_extra("serve")
     from sabart_chat.studies.web.server import VotingServer, link
 
     server = VotingServer(study, host, port)
