@@ -1,0 +1,1 @@
+"""Replies against CTranslate2 and transformers, side by side: `python -m benchmarks.replies [DIALOGUES]`."""
