@@ -11,7 +11,6 @@ from sabart_chat.cli.options import EXISTING_FILE, backend_option, decoding_opti
 from sabart_chat.cli.output import progress_bar, say, show_json
 from sabart_chat.cli.score import results_options, show_results
 from sabart_chat.core.progress import Progress
-from sabart_chat.core.variants import VARIANTS
 
 if TYPE_CHECKING:
     from sabart_chat.experiments.evaluation.experiment import Experiment
@@ -56,12 +55,8 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
         from sabart_chat.experiments.evaluation.items import Setup
 
         setup = Setup(**{name: arguments.pop(name) for name in Setup.__struct_fields__})
-        systems, files = arguments.pop("systems"), arguments.pop("files")
-        systems = systems or ([] if files else list(VARIANTS))
-        others = {name: arguments.pop(name) for name in ("out", "kb", "backend")}
-        return command(
-            start=lambda progress: Experiment(setup, systems, files, progress=progress, **others), **arguments
-        )
+        others = {name: arguments.pop(name) for name in ("systems", "files", "out", "kb", "backend")}
+        return command(start=lambda progress: Experiment(setup, progress=progress, **others), **arguments)
 
     return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_experiment)
 

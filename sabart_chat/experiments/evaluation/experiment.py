@@ -11,7 +11,7 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.request import Decoding
-from sabart_chat.core.variants import System
+from sabart_chat.core.variants import VARIANTS, System
 from sabart_chat.engine.engine import Engine
 from sabart_chat.experiments.evaluation.folder import Folder, Settings
 from sabart_chat.experiments.evaluation.generation import Generated, generate
@@ -26,7 +26,10 @@ REFERENCES = "references"
 
 
 class Experiment:
-    """Checks all of its input when it is made. The slow work waits until replies are needed."""
+    """Checks all of its input when it is made. The slow work waits until replies are needed.
+
+    `files` hold outside systems' replies. With neither those nor `systems`, it takes all variants.
+    """
 
     def __init__(
         self,
@@ -40,6 +43,7 @@ class Experiment:
         progress: Progress = silent,
     ) -> None:
         self.setup, self.progress = setup, progress
+        systems = systems or ([] if files else list(VARIANTS))
         self.systems = {name: System.parse(name) for name in systems}
         self.engine = Engine(kb=kb, backend=backend, guard=False, progress=progress)
         for name in systems:
@@ -101,9 +105,8 @@ class Experiment:
 
     def evaluate(self, resampling: Resampling) -> Results:
         resampling = resampling.among([*self.systems, *self._outside])
-        results = Results.measure(
-            self.title, self.samples, resampling, list(self._signature()), self.progress
-        )
+        settings = list(self._signature())
+        results = Results.measure(self.title, self.samples, resampling, settings, self.progress)
         self.folder.save("results.json", results)
         return results
 

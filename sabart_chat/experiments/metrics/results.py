@@ -73,21 +73,14 @@ class Results(Struct, frozen=True, kw_only=True):
         return "\n".join([title, *(table.to_markdown() for table in self._paper_tables()), *notes])
 
     def to_latex(self) -> str:
-        return "\n".join(
-            table.to_latex() for table in self._paper_tables(" ".join([self.title, *self._notes()]))
-        )
+        note = " ".join([self.title, *self._notes()])
+        return "\n".join(table.to_latex() for table in self._paper_tables(note))
 
     def to_csv(self) -> str:
         """A row for each system and metric, unrounded."""
         columns = "system metric value low high difference difference_low difference_high p_value"
         rows = [
-            [
-                name,
-                key,
-                *("" if n is None else repr(n) for n in _numbers(score)),
-                self.baseline or "",
-                self.signature,
-            ]
+            [name, key, *_numbers(score), self.baseline or "", self.signature]
             for name, scores in self.systems.items()
             for key, score in scores.items()
         ]
@@ -107,9 +100,8 @@ class Results(Struct, frozen=True, kw_only=True):
             name: scores for name, scores in self.systems.items() if any(m.key in scores for m in metrics)
         }
         columns = [_cells(metric, [scores.get(metric.key) for scores in rows.values()]) for metric in metrics]
-        return Table(
-            title, ["System", *(m.label for m in metrics)], list(zip(rows, *columns, strict=True)), note
-        )
+        header = ["System", *(metric.label for metric in metrics)]
+        return Table(title, header, list(zip(rows, *columns, strict=True)), note)
 
     def _notes(self) -> list[str]:
         scores = [score for system in self.systems.values() for score in system.values()]
@@ -135,6 +127,7 @@ def _cells(metric: Metric, scores: Sequence[Score | None]) -> list[str]:
     return cells
 
 
-def _numbers(score: Score) -> tuple[float | None, ...]:
+def _numbers(score: Score) -> list[str]:
     interval, difference_interval = score.interval or (None, None), score.difference_interval or (None, None)
-    return score.value, *interval, score.difference, *difference_interval, score.p_value
+    numbers = score.value, *interval, score.difference, *difference_interval, score.p_value
+    return ["" if number is None else repr(number) for number in numbers]

@@ -59,9 +59,7 @@ def score_samples(
         progress("Scoring", done, len(jobs))
         if (rows := counter(samples[name])) is not None:
             counts[name, counter] = rows
-    totals = dict(
-        zip(counts, _resample(list(counts.values()), resampling.resamples, resampling.seed), strict=True)
-    )
+    totals = dict(zip(counts, _resample(list(counts.values()), resampling), strict=True))
     progress("Scoring", len(jobs), len(jobs))
     baseline = resampling.baseline
     return {
@@ -88,8 +86,8 @@ class _Totals(Struct):
     """Over conversations picked by the toss of a coin."""
 
 
-def _resample(counts: Sequence[Floats], resamples: int, seed: int) -> list[_Totals]:
-    rows, random = np.hstack(counts), np.random.default_rng(seed)
+def _resample(counts: Sequence[Floats], resampling: Resampling) -> list[_Totals]:
+    rows, random = np.hstack(counts), np.random.default_rng(resampling.seed)
     size = len(rows)
 
     def totals(times: int, weights: Callable[[], NDArray[np.integer]]) -> Floats:
@@ -100,9 +98,9 @@ def _resample(counts: Sequence[Floats], resamples: int, seed: int) -> list[_Tota
         )
         return np.vstack([rows[:0], *blocks])
 
-    draws = resamples if size >= MIN_CONVERSATIONS else 0
+    draws = resampling.resamples if size >= MIN_CONVERSATIONS else 0
     drawn = totals(draws, lambda: np.bincount(random.integers(size, size=size), minlength=size))
-    halves = totals(resamples, lambda: random.integers(2, size=size))
+    halves = totals(resampling.resamples, lambda: random.integers(2, size=size))
     edges = np.cumsum([part.shape[1] for part in counts])[:-1]
     parts = (np.hsplit(summed, edges) for summed in (rows.sum(0, keepdims=True), drawn, halves))
     return list(map(_Totals, *parts))
@@ -118,9 +116,8 @@ def _score(metric: Metric, own: _Totals, baseline: _Totals | None) -> Score:
     by_chance = metric.score(own.whole + swap) - metric.score(baseline.whole - swap)
     as_large = np.count_nonzero(np.abs(by_chance) >= abs(difference) - 1e-9)
     p_value = (1 + int(as_large)) / (1 + len(swap)) if len(swap) else None
-    return Score(
-        value, _interval(drawn), difference, _interval(drawn - metric.score(baseline.drawn)), p_value
-    )
+    differences = drawn - metric.score(baseline.drawn)
+    return Score(value, _interval(drawn), difference, _interval(differences), p_value)
 
 
 def _interval(scores: Floats) -> tuple[float, float] | None:
