@@ -35,7 +35,7 @@ def join_processes(precision: str) -> Accelerator:
     if precision == "fp16" and not on_gpu:
         raise SabartError("fp16 needs a GPU. Use bf16 or fp32.")
     # A batch need not hold every variant, so a head can go unused.
-    unused = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
     return Accelerator(
         cpu=not on_gpu, mixed_precision=precision.replace("fp32", "no"), kwargs_handlers=[unused]
     )

@@ -17,7 +17,7 @@ def _unwatched(record: Record) -> None:
 
 def train(job: Job, progress: Progress = silent, report: Report = _unwatched) -> Record | None:
     """Train into `job.out`, or go on with the run that is there. Only the first process gets the record."""
-    require_extra("train", "accelerate")
+    require_extra("train")
     if os.environ.get("LOCAL_RANK", "0") != "0":
         progress, report = silent, _unwatched
     folder, inputs = RunFolder(job.out), gather_inputs(job, progress)
