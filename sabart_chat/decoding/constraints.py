@@ -33,11 +33,26 @@ class Phrases:
     def occur_in(self, ids: Iterable[int]) -> bool:
         return bool(self._pattern.search("".join(map(_fold, map(self._tokens.spelling, ids)))))
 
-    def spellings(self, opening: bool) -> list[list[int]]:
-        """Ways to write each form, inside a reply or as its first word."""
-        spell = self._tokens.pieces if opening else self._tokens.word_pieces
-        cased = [form.title() for form in self._forms] + ([] if opening else self._forms)
-        return [spell(form) for form in dict.fromkeys(cased)]
+    def spellings_after(self, so_far: Sequence[int]) -> list[tuple[int, ...]]:
+        """Ways to write the word next. None after a full stop, where it would only be tacked on."""
+        if not so_far:
+            return self._opening
+        return [] if self._tokens.spelling(so_far[-1]).endswith((".", "!", "?")) else self._inside
+
+    @functools.cached_property
+    def _common_forms(self) -> list[str]:
+        """Those of fewest tokens. One that needs more, like "laking", is seldom a word in use."""
+        lengths = {form: len(self._tokens.word_pieces(form)) for form in self._forms}
+        return [form for form, length in lengths.items() if length == min(lengths.values())]
+
+    @functools.cached_property
+    def _opening(self) -> list[tuple[int, ...]]:
+        return [tuple(self._tokens.pieces(form.title())) for form in self._common_forms]
+
+    @functools.cached_property
+    def _inside(self) -> list[tuple[int, ...]]:
+        cased = dict.fromkeys([*self._common_forms, *map(str.title, self._common_forms)])
+        return [tuple(self._tokens.word_pieces(form)) for form in cased]
 
 
 class Constraints:

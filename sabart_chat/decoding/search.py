@@ -18,6 +18,7 @@ from sabart_chat.decoding.constraints import Constraints, Hypothesis
 
 SAMPLING_CANDIDATES = 50
 MIN_REQUIRING_BEAMS = 4  # narrower, a required word finds no place where it fits
+TOKEN_REWARD = 0.6  # nats: with a required word, a token that costs more than this is padding
 
 Option = tuple[float, int]
 """A log-probability and its token."""
@@ -65,7 +66,8 @@ class Search:
         self._finish([c for c in complete[:beams] if c.tokens[-1] == end])
         if len(self.finished) == beams and not self._may_improve():
             self.live = []
-        else:
+        # Once a reply has been found, a required word may not start late: it would only be tacked on.
+        if lacking and (not self.finished or 2 * len(lacking[0].tokens) <= self._decoding.max_tokens):
             self.live += lacking[:beams]
 
     def _extend(self, hypothesis: Hypothesis, place: int, next_tokens: NextTokens) -> list[Hypothesis]:
@@ -73,21 +75,18 @@ class Search:
         room = self._decoding.max_tokens - len(tokens)
         allowed = self._constraints.allowed_after(tokens, last=room == 1)
         required = self._constraints.required
-        options: list[Option] = []
-        words: list[Sequence[int]] = [owed] if owed else []
-        if not owed:
+        if owed:  # a begun word is finished even if that quotes the conversation
+            options, words = [], [owed]
+        else:
             options = self._choose(next_tokens.ranked(place), allowed)
-            if required and not required.occur_in(tokens):
-                words += required.spellings(opening=not tokens)
-        extended = [Hypothesis((*tokens, token), log_prob + gain, place) for gain, token in options]
-        chosen = [[token] for _, token in options]
-        if words := [word for word in words if len(word) <= room and allowed(word[0]) and word not in chosen]:
-            gains = next_tokens.score(place, [word[0] for word in words])
-            extended += [
-                Hypothesis((*tokens, word[0]), log_prob + gain, place, tuple(word[1:]))
-                for gain, word in zip(gains, words, strict=True)
+            chosen = [(token,) for _, token in options]
+            spellings = required.spellings_after(tokens) if required and not required.occur_in(tokens) else []
+            words = [
+                word for word in spellings if len(word) <= room and allowed(word[0]) and word not in chosen
             ]
-        return extended
+        gains = next_tokens.score(place, [word[0] for word in words]) if words else []
+        steps = [*((gain, (token,)) for gain, token in options), *zip(gains, words, strict=True)]
+        return [Hypothesis((*tokens, word[0]), log_prob + gain, place, word[1:]) for gain, word in steps]
 
     def _choose(self, ranked: Iterable[Option], allowed: Callable[[int], bool]) -> list[Option]:
         options = (option for option in ranked if allowed(option[1]))
@@ -112,11 +111,12 @@ class Search:
 
     def _finish(self, ended: list[Hypothesis]) -> None:
         if ended:
-            self.finished = sorted(self.finished + ended, key=mean_log_prob, reverse=True)[: self._beams]
+            self.finished = sorted(self.finished + ended, key=self._merit, reverse=True)[: self._beams]
 
     def _may_improve(self) -> bool:
-        return bool(self.live) and mean_log_prob(self.live[0]) > mean_log_prob(self.finished[-1])
+        return bool(self.live) and self._merit(self.live[0]) > self._merit(self.finished[-1])
 
-
-def mean_log_prob(hypothesis: Hypothesis) -> float:
-    return hypothesis.log_prob / len(hypothesis.tokens)
+    def _merit(self, hypothesis: Hypothesis) -> float:
+        if self._constraints.required:  # under a mean, a run-on reply would win by diluting the word's cost
+            return hypothesis.log_prob + TOKEN_REWARD * len(hypothesis.tokens)
+        return hypothesis.log_prob / len(hypothesis.tokens)

@@ -12,7 +12,7 @@ from sabart_chat import Decoding
 from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.tokens import Tokens
-from sabart_chat.decoding.constraints import Constraints
+from sabart_chat.decoding.constraints import PARROT_SPAN, Constraints, Phrases
 from sabart_chat.decoding.search import Search
 
 PIECES = [" dog", " Dog", " do", "g", "s", " hot", "-", " cat", " café", " ca", "fe", " a", "."]
@@ -87,3 +87,19 @@ def test_a_required_word_appears_whole(tokens, decoding, word):
 def test_an_earlier_turn_is_not_said_again(tokens, decoding):
     first = tokens.text(best(tokens, decoding))
     assert tokens.text(best(tokens, decoding, said=[first.upper()])) != first
+
+
+@given(DECODINGS)
+def test_a_required_word_may_quote_the_conversation(tokens, decoding):
+    source = tokens.word_pieces("xylophonist")
+    assert len(source) >= PARROT_SPAN
+    assert "xylophonist" in tokens.text(best(tokens, decoding, source, required={"xylophonist"})).lower()
+
+
+@pytest.mark.parametrize(
+    ("so_far", "offered"),
+    [("", {"Lake", "Lakes"}), ("I like", {" lake", " lakes", " Lake", " Lakes"}), ("I agree.", set())],
+)
+def test_a_word_is_offered_in_its_common_forms_and_never_after_a_full_stop(tokens, so_far, offered):
+    spellings = Phrases({"lake", "lakes", "laking", "laked"}, tokens).spellings_after(tokens.pieces(so_far))
+    assert {"".join(map(tokens.spelling, ids)) for ids in spellings} == offered

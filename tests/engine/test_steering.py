@@ -40,6 +40,14 @@ def test_every_decoding_names_a_pin_of_several_tokens(bare_engine, strategy):
     assert re.search(r"\bseashells?\b", reply.text, re.IGNORECASE)
 
 
+@pytest.mark.parametrize("pin", ["atomic clock", "lieutenant", "mouth noise", "vague", "yore"])
+def test_an_unlikely_pin_stands_inside_a_finished_sentence(steer, pin):
+    text = steer("I am so thankful for everything in my life right now.", pin=pin).text
+    sentence = next(part for part in re.split(r"(?<=[.!?]) ", text) if pin in part.lower())
+    assert text.endswith((".", "!", "?"))
+    assert len(sentence.split()) > len(pin.split()) + 1
+
+
 def test_an_unforced_pin_only_sets_the_focus(steer):
     reply = steer(pin="seagull", force=False)
     assert "seagull" in (reply.focus.head, reply.focus.tail)
