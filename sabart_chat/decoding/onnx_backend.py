@@ -79,6 +79,10 @@ class OnnxBackend:
 
 
 class OnnxDecoder:
+    states: Floats  # [B, N, E] each hypothesis's last state
+    _mask: Floats  # [B, N, T] which cached tokens are its ancestors
+    _log_totals: Floats | None  # [B, N] the log of its softmax's denominator, once known
+
     def __init__(self, backend: OnnxBackend, memories: Sequence[Memory]) -> None:
         self._backend = backend
         self._memory_mask, self._cross = _project(backend, memories)
@@ -141,7 +145,7 @@ class OnnxDecoder:
         )
         self._past, self._queries = rest[: len(self._past)], rest[len(self._past) :]
         self._mask, self._position = mask, positions[-1] + 1
-        self._log_totals: Floats | None = None
+        self._log_totals = None
 
 
 def _project(backend: OnnxBackend, memories: Sequence[Memory]) -> tuple[Floats, list[Floats]]:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
-from sabart_chat import Decoding, Engine, Request, Subgraph, Triple
-
-pytestmark = pytest.mark.xdist_group("torch_backend")
+from sabart_chat import Decoding, Engine, Request, Steering, Subgraph, Triple
+from sabart_chat.engine.memory import FOCUS_THRESHOLD
 
 LINES = (Path(__file__).parents[1] / "fixtures/goldens.jsonl").read_text(encoding="utf-8").splitlines()
 GOLDENS = [json.loads(line) for line in LINES]
@@ -40,6 +40,16 @@ def exact_replies(exact):
     return list(exact.replies(REQUESTS))
 
 
+def focus_of(expected):
+    return expected["focus"] and Triple(*expected["focus"])
+
+
+def is_borderline(expected):
+    """Whether the likeliest triple is so near the threshold that rounding decides if it is the focus."""
+    shares = (b * max(within) for b, within in zip(expected["between"], expected["within"], strict=True))
+    return abs(max(shares) * (1 - expected["p_none"]) - FOCUS_THRESHOLD) < 0.005
+
+
 def weight_errors(reply, expected):
     errors = [abs(s.weight - weight) for s, weight in zip(reply.subgraphs, expected["between"], strict=True)]
     for subgraph, weights in zip(reply.subgraphs, expected["within"], strict=True):
@@ -52,7 +62,7 @@ def weight_errors(reply, expected):
 def test_torch_gives_the_same_replies_and_focus(exact_replies):
     for reply, (_, expected) in zip(exact_replies, CASES, strict=True):
         assert reply.text == expected["reply"]
-        assert reply.focus == (expected["focus"] and Triple(*expected["focus"]))
+        assert reply.focus == focus_of(expected)
 
 
 def test_torch_gives_the_same_weights(exact_replies):
@@ -85,14 +95,18 @@ def test_onnx_weights_stay_near(bare_engine):
     errors = []
     for reply, (_, expected) in zip(bare_engine.replies(REQUESTS), CASES, strict=True):
         assert reply.backend == "onnx"
-        assert reply.focus == (expected["focus"] and Triple(*expected["focus"]))
+        assert reply.focus == focus_of(expected) or is_borderline(expected)
         errors += weight_errors(reply, expected) if expected.get("between") else []
     assert np.mean(errors) < 0.01
     assert max(errors) < 0.05
 
 
 def test_onnx_log_probabilities_stay_near(bare_engine):
-    scored = bare_engine.log_probs((request, expected["reply"]) for request, expected in CASES)
+    under_the_same_focus = (
+        (replace(request, steering=Steering(pin=focus_of(expected), force=False)), expected["reply"])
+        for request, expected in CASES
+    )
+    scored = bare_engine.log_probs(under_the_same_focus, own_focus=False)
     golden = np.concatenate([expected["token_log_probs"] for _, expected in CASES])
     assert np.abs(np.concatenate(list(scored)) - golden).mean() < 0.03
 

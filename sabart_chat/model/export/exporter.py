@@ -81,7 +81,7 @@ def _parts(model: Sabart, table: Input, sizes: Sizes) -> dict[str, Part]:
             graphs.Encoder(bart.get_encoder(), sizes),
             {"table": table, "ids": example(7, free=[0], kind=ids)},
             8,
-            64,
+            32,
         ),
         "cross": Part(graphs.Cross(bart.get_decoder()), {"memory": example(1, 7, width, free=[1])}, 8),
         "cross-attention": Part(

@@ -108,7 +108,7 @@ class Cross(nn.Module):
     def forward(self, memory: Tensor) -> Tensor:
         """[1, L, E] -> the keys and values of each layer, [2 * layers, H, L, D]."""
         projected: Tensor = self.project(memory)[0]
-        return projected.unflatten(1, self.shape).permute(1, 2, 0, 3)
+        return torch.unflatten(projected, 1, self.shape).permute(1, 2, 0, 3)
 
 
 class CrossAttention(nn.Module):
@@ -117,7 +117,7 @@ class CrossAttention(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """[layers, N, E] and [layers, H, L, D] -> the mean over layers and heads, [N, L]."""
         heads, depth = keys.shape[1], keys.shape[3]
-        scores = queries.unflatten(2, (heads, depth)).transpose(1, 2) @ keys.transpose(2, 3)
+        scores = torch.unflatten(queries, 2, (heads, depth)).transpose(1, 2) @ keys.transpose(2, 3)
         return (scores / math.sqrt(depth)).softmax(-1).mean((0, 1))
 
 
