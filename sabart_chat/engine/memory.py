@@ -79,8 +79,8 @@ class Memories:
         if reading is None or reading.choice is None:
             return None
         chances = np.exp(reading.choice[:-1]).reshape(len(plan.subgraphs), -1)
-        likely = sorted(zip(*np.nonzero(chances > FOCUS_THRESHOLD), strict=True), key=lambda at: -chances[at])
-        for k, j in likely:
+        likely: list[list[int]] = np.argwhere(chances > FOCUS_THRESHOLD).tolist()
+        for k, j in sorted(likely, key=lambda at: -chances[tuple(at)]):
             triple, neighbour = plan.subgraphs[k].triples[j], plan.subgraphs[k].neighbours[j]
             said = any(names_any(turn, [neighbour]) for turn in plan.turns[-FOCUS_NEW_TO_TURNS:])
             if not said and not triple.negated:

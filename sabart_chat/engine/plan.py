@@ -35,9 +35,10 @@ class Plan(Struct, frozen=True):
 
 
 def checked_turns(turns: str | Sequence[str]) -> tuple[str, ...]:
-    *earlier, post = [turns] if isinstance(turns, str) else turns or [None]
-    if post is None:
+    conversation = [turns] if isinstance(turns, str) else turns
+    if not conversation:
         raise SabartError("There is no turn to reply to.")
+    *earlier, post = conversation
     return (*(check_turn(turn) for turn in earlier if turn.strip()), check_turn(post))
 
 

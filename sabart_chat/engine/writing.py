@@ -15,7 +15,7 @@ MAX_SCORED_TOKENS = 512
 
 
 def write(memories: Memories, plans: Sequence[Plan], stop: Event | None) -> list[str]:
-    """One text for each plan. Plans that must agree, such as all variants on an empty graph, share a search."""
+    """One text for each plan. Plans that must agree, as all variants do on an empty graph, share a search."""
     jobs: dict[Hashable, tuple[Memory, Search]] = {}
     searches = []
     for plan in plans:

@@ -1,4 +1,4 @@
-"""Properties of the search, on a random model over a few real tokens, where constraints bite at every step."""
+"""Properties of the search, on a random model over a few real tokens, where constraints often bite."""
 
 import random
 import re
