@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +75,7 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
 
     try:
         with progress_bar() as progress:
-            # Through sys.stderr itself, which the bar watches so as to stay below each line.
-            record = trainer.train(job, progress, lambda run: print(curves.status(run), file=sys.stderr))
+            record = trainer.train(job, progress, lambda run: say(curves.status(run)))
     except KeyboardInterrupt:
         say("Stopped. The same command goes on from the last saved step.")
         raise click.exceptions.Exit(130) from None
