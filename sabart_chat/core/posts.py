@@ -1,5 +1,6 @@
 """The input of `reply --input`: one post a line, or JSON Lines of turns and a pin."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -9,6 +10,8 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.request import check_turn
 
+_JSON_RECORD = re.compile(r"""[\[\s]*\{\s*["']|["']turns["']\s*:""")
+
 
 class Post(Struct, frozen=True):
     turns: tuple[str, ...]
@@ -16,22 +19,21 @@ class Post(Struct, frozen=True):
 
 
 def read_posts(lines: Iterable[str], source: str) -> Iterator[tuple[int, Post]]:
-    """Each post with its line number. The first line that is not blank says which form the rest have."""
-    is_json = None
-    for number, line in enumerate(lines, 1):
-        if not (line := line.strip()):
-            continue
-        if is_json is None:
-            is_json = line.removeprefix("{").lstrip().startswith('"') and line.startswith("{")
+    """Each post with its line number. If one line is JSON all must be, so none is replied to as text."""
+    filled = [(number, text) for number, line in enumerate(lines, 1) if (text := line.strip())]
+    if not filled:
+        raise SabartError(f"{source} holds no posts.")
+    is_json = any(_JSON_RECORD.match(line) for _, line in filled)
+    for number, line in filled:
         try:
             post = msgspec.json.decode(line, type=Post) if is_json else Post((line,))
             if not post.turns:
                 raise SabartError("There is no turn to reply to.")
             check_turn(post.turns[-1])
         except msgspec.DecodeError as error:
-            raise SabartError(f'{source}, line {number}: expected {{"turns": ["…"]}}. {error}.') from None
+            raise SabartError(
+                f'{source}, line {number}: expected {{"turns": ["…"]}} on each line. {error}.'
+            ) from None
         except SabartError as error:
             raise SabartError(f"{source}, line {number}: {error}") from None
         yield number, post
-    if is_json is None:
-        raise SabartError(f"{source} holds no posts.")

@@ -90,6 +90,8 @@ def test_a_mistake_gets_one_line(run, arguments, cause):
         (b'{"turns": ["hi"]}\n{"turns": []}', "line 2: There is no turn"),
         (b'{"turns": ["hi"]}\n{"turns": ["\\ud83d"]}', "line 2"),
         (b'{"turns": ["hi"]}\n\n{"turns": ["hi"], "pin": "guittar"}', "Line 3: 'guittar'"),
+        (b'// exported\n{"turns": ["hi"]}', "line 1: expected"),
+        (b'[\n {\n  "turns": ["hi"]\n }\n]', "line 1: expected"),
         (b"caf\xe9", "not UTF-8"),
         (b"\n\n", "no posts"),
     ],
