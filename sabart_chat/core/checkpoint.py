@@ -4,7 +4,6 @@ File names are fixed and weights are safetensors, so someone else's checkpoint c
 outside its folder nor run code.
 """
 
-import hashlib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import write_text
+from sabart_chat.core.files import digest, write_text
 from sabart_chat.core.hub import fetch
 from sabart_chat.core.progress import Progress, silent
 
@@ -100,12 +99,7 @@ class Checkpoint(Struct, frozen=True):
         return fetch(backbone.base, name, backbone.revision, progress)
 
     def digest(self) -> str:
-        """Names these weights by their content, wherever they lie."""
-        whole = hashlib.sha256()
-        for path in self.files:
-            with path.open("rb") as file:
-                whole.update(hashlib.file_digest(file, "sha256").digest())
-        return whole.hexdigest()[:12]
+        return digest(self.files)[:12]
 
 
 def checkpoint_damaged(folder: Path, cause: object) -> SabartError:

@@ -1,10 +1,11 @@
 """Reading users' text files, and writing so that a crash never leaves half a file."""
 
+import hashlib
 import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from lzma import LZMAError
@@ -40,6 +41,15 @@ def read_lines(path: Path) -> Iterator[str]:
             if len(line) > MAX_LINE_CHARACTERS:
                 raise SabartError(f"{path}, line {number}: over {MAX_LINE_CHARACTERS:,} characters long.")
             yield line
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """Names files by their content, wherever they lie."""
+    whole = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Keeps one export of each checkpoint in the cache."""
 
-import hashlib
 import json
 import sys
 from pathlib import Path
@@ -8,22 +7,21 @@ from pathlib import Path
 import sabart_chat.model
 from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import build_once
+from sabart_chat.core.files import build_once, digest
 from sabart_chat.core.paths import cache_dir
 from sabart_chat.core.progress import Progress
 
 
-def exported(checkpoint: Checkpoint, digest: str, progress: Progress) -> Path:
+def exported(checkpoint: Checkpoint, weights: str, progress: Progress) -> Path:
     """The folder of the checkpoint's graphs, made now if the weights or the exporter are new."""
-    return build_once(export_folder(digest), lambda draft: _export(checkpoint, draft, progress))
+    return build_once(export_folder(weights), lambda draft: _export(checkpoint, draft, progress))
 
 
-def export_folder(digest: str) -> Path:
-    """Named after the weights and after the source code that exports them."""
+def export_folder(weights: str) -> Path:
+    """Named after the digest of the weights, and after the source code that exports them."""
     package = Path(sabart_chat.model.__file__).parent
     sources = sorted([*package.rglob("*.py"), *package.rglob("*.txt")])
-    exporter = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
-    return cache_dir() / "onnx" / f"{digest}-{exporter}"
+    return cache_dir() / "onnx" / f"{weights}-{digest(sources)[:8]}"
 
 
 def _export(checkpoint: Checkpoint, target: Path, progress: Progress) -> None:

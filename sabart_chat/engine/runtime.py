@@ -58,7 +58,7 @@ class Runtime:
             return OnnxBackend(exported(self.checkpoint, self.digest, self._progress))
         self._progress("Loading the model", 0, None)
         from sabart_chat.decoding.torch_backend import TorchBackend
-        from sabart_chat.model.sabart import load_model
+        from sabart_chat.model.loading import load_model
 
         backend = TorchBackend(load_model(self.checkpoint, self._progress))
         self._progress("Loading the model", 1, 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -29,7 +29,8 @@ from sabart_chat.core.variants import VARIANTS
 from sabart_chat.experiments.training.origin import TOKENIZER, Origin
 from sabart_chat.experiments.training.recipe import Recipe, Stage
 from sabart_chat.model.heads import Slots
-from sabart_chat.model.sabart import Sabart, load_backbone
+from sabart_chat.model.loading import load_adapter, load_backbone
+from sabart_chat.model.sabart import Sabart
 
 _CROSS_ATTENTION = re.compile(r"encoder_attn|EncDecAttention|cross_?att")
 
@@ -103,7 +104,7 @@ class Learner:
             self.recipe.lora_rank,
         )
         if checkpoint and checkpoint.config.backbone.weights == "lora":
-            adapted = PeftModel.from_pretrained(backbone, checkpoint.folder, is_trainable=True)
+            adapted = load_adapter(backbone, checkpoint.folder, trainable=True)
             if rank is None:
                 # peft warns about embeddings that Flan-T5 never had tied.
                 with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -30,7 +30,7 @@ def main(checkpoint_folder: Path, target: Path) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _report(LABEL, 0, None)
     from sabart_chat.model.export.exporter import export
-    from sabart_chat.model.sabart import load_model
+    from sabart_chat.model.loading import load_model
 
     try:
         checkpoint = Checkpoint.open(checkpoint_folder)
