@@ -8,6 +8,9 @@ from hypothesis import settings
 
 from sabart_chat.cli.main import cli
 
+# The tests run side by side, and thread pools that share a core spin against each other.
+os.environ.update(SABART_CHAT_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -11,7 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
-import psutil
 
 from benchmarks.replies.contenders import BEAMS, NEW_TOKENS
 from sabart_chat import Engine, Reply
@@ -22,8 +21,9 @@ from sabart_chat.core.files import build_once
 from sabart_chat.core.paths import cache_dir, shipped_checkpoint
 from sabart_chat.core.reply import Reading
 from sabart_chat.core.table import Table
+from sabart_chat.decoding.onnx_session import thread_count
 
-THREADS = int(os.environ.get("SABART_CHAT_THREADS") or psutil.cpu_count(logical=False))
+THREADS = thread_count()
 ROUNDS = 40
 STARTS = 5
 BATCH_SIZES = (8, 16, 32, 64)

@@ -7,13 +7,22 @@ from pathlib import Path
 
 import onnxruntime
 
+MAX_DEFAULT_THREADS = 4  # a step's operators take tens of microseconds each, too little to share out widely
+
+
+def thread_count() -> int:
+    """ONNX Runtime's own default counts cores that a container or `taskset` may not let us use."""
+    if (asked := os.environ.get("SABART_CHAT_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(usable, MAX_DEFAULT_THREADS)
+
 
 @functools.cache
 def _share_thread_pool() -> None:
-    threads = os.environ.get("SABART_CHAT_THREADS", "")
     # It fails if the host program has made the pool already; then that one serves.
     with contextlib.suppress(Exception):
-        onnxruntime.set_global_thread_pool_sizes(int(threads) if threads.isdecimal() else 0, 1)
+        onnxruntime.set_global_thread_pool_sizes(thread_count(), 1)
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
