@@ -14,11 +14,9 @@ from sabart_chat.knowledge.harm import HARMFUL, is_harmful
 from sabart_chat.knowledge.index import Index
 from sabart_chat.knowledge.mentions import find_mentions
 from sabart_chat.knowledge.naming import MAX_NAME_CHARACTERS, clean, concept_name, fault, split_fact
+from sabart_chat.knowledge.near_matches import near_matches
 from sabart_chat.knowledge.personal import Edits, Personal
 from sabart_chat.knowledge.words import base_form, matches_at, tokenize
-
-NEAR_MATCHES = 5
-NEAR_MATCH_POOL = 3000
 
 
 class Fact(Struct, frozen=True):
@@ -94,15 +92,7 @@ class KnowledgeBase:
 
     def near_matches(self, text: str) -> list[str]:
         """Concepts that a misspelt or unknown `text` may have meant."""
-        import difflib
-
-        name, graph = concept_name(text)[:MAX_NAME_CHARACTERS], self._graph
-        pool = {
-            found for start in ("", name[:1], name[:3]) for found in graph.containing(start, NEAR_MATCH_POOL)
-        }
-        alike = difflib.get_close_matches(name, pool, NEAR_MATCHES, cutoff=0.65)
-        parts = [mention.concept for mention in find_mentions(name, graph)]
-        return list(dict.fromkeys(alike + parts))[:NEAR_MATCHES]
+        return near_matches(concept_name(text)[:MAX_NAME_CHARACTERS], self._graph)
 
     def triples(self, concept: str) -> list[Triple]:
         """All of a concept's triples, strongest first."""

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import read_lines
+from sabart_chat.core.graph import Triple
 from sabart_chat.core.paths import cache_dir, data_dir, shipped_triples
 from sabart_chat.core.progress import Progress
-from sabart_chat.knowledge import indexing, lexicon
+from sabart_chat.knowledge import harm, indexing, lexicon
 from sabart_chat.knowledge.index import Index
 from sabart_chat.knowledge.personal import Personal
 from sabart_chat.knowledge.sealed import SealedFile
@@ -63,8 +64,10 @@ def open_index(name: str, progress: Progress) -> Index:
     def build(path: Path) -> None:
         progress("Building the knowledge index", 0, None)
         indexing.build_index(path, _shipped_rows(), progress, merge=False)
+        indexing.hide(path, (row for row in _shipped_rows() if harm.is_harmful(Triple(*row[:3]))))
 
-    version = f"{indexing.FORMAT}-{lexicon.FORMAT}-{zlib.crc32(shipped_triples().read_bytes()):08x}"
+    sources = shipped_triples().read_bytes() + harm.TERMS_FILE.read_bytes()
+    version = f"{indexing.FORMAT}-{lexicon.FORMAT}-{zlib.crc32(sources):08x}"
     return Index(SealedFile(cache_dir() / "knowledge" / f"{BUILT_IN}-{version}.db", build))
 
 

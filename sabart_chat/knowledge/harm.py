@@ -9,6 +9,7 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.knowledge.lexicon import regular_plural
 
 HARMFUL = "it is on self-harm, slurs or hate"
+TERMS_FILE = Path(__file__).with_name("harm_terms.toml")
 
 _WORD = re.compile(r"[^\W_]+")
 _ALWAYS = frozenset({"self_harm", "slurs", "hate", "obscene"})
@@ -95,7 +96,7 @@ def _kinds(text: str) -> set[str]:
 def _lists() -> dict[str, list[str]]:
     import tomllib
 
-    text = Path(__file__).with_name("harm_terms.toml").read_text(encoding="utf-8")
+    text = TERMS_FILE.read_text(encoding="utf-8")
     return {kind: terms.split() for kind, terms in tomllib.loads(text).items()}
 
 

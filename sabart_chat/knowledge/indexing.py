@@ -88,6 +88,16 @@ _RANK = """
     ORDER BY 1, 2, 3 DESC, 4 DESC, 5, 6 DESC, 7, 8
 """
 
+_HIDE = """
+    DELETE FROM links WHERE (concept, neighbour, relation, outgoing) IN (
+        SELECT head, tail, relation, 1 FROM hidden UNION ALL SELECT tail, head, relation, 0 FROM hidden
+    );
+    UPDATE concepts SET triples = (SELECT count(*) FROM links WHERE concept = name)
+    WHERE name IN (SELECT head FROM hidden UNION ALL SELECT tail FROM hidden);
+    DELETE FROM keys WHERE concept IN (SELECT name FROM concepts WHERE NOT triples);
+    DELETE FROM concepts WHERE NOT triples;
+"""
+
 
 class Dropped(NamedTuple):
     """How many rows are not in the index, repeats aside."""
@@ -121,6 +131,14 @@ def build_index(
         database.table("concepts").create_index(["degree"])
         report(len(scripts) + 1, len(scripts) + 1)
         return Dropped(removed, database.table("rows").count_where("head = tail"))
+
+
+def hide(path: Path, rows: Iterable[Row]) -> None:
+    """Put rows of a new index out of every reader's reach. Its totals and the ranks of the rest stand."""
+    with drafting(path) as database:
+        database.execute("CREATE TEMP TABLE hidden (head, relation, tail, weight)")
+        database.conn.executemany("INSERT INTO hidden VALUES (?, ?, ?, ?)", rows)
+        database.executescript(_HIDE)
 
 
 def _describe(spelling: str) -> tuple[str, str, str, str, bool]:

@@ -1,6 +1,8 @@
 import pytest
 
+from sabart_chat.core.files import read_lines
 from sabart_chat.core.graph import Triple
+from sabart_chat.core.paths import shipped_triples
 from sabart_chat.knowledge.harm import is_harmful, is_profane
 
 HARMFUL = [
@@ -62,6 +64,20 @@ def test_a_graph_s_own_label_hides_a_slur_but_not_an_everyday_word(imported):
     report, kb = imported("\n".join(rows))
     assert (kb.triples("person"), kb.triples("banana")) == ([], [Triple("banana", "IsA", "fruit")])
     assert report.skipped[0].rows == 3
+
+
+def test_the_built_in_graph_s_flagged_rows_are_out_of_reach(kb, run):
+    shipped = (Triple(*line.split("\t")[:3]) for line in read_lines(shipped_triples()))
+    flagged = list(filter(is_harmful, shipped))
+    assert flagged
+    for triple in flagged:
+        assert triple not in kb.between(triple.head, triple.tail)
+        for end in triple.head, triple.tail:
+            assert triple not in (*kb.triples(end), *kb.subgraph(end).triples)
+            if not kb.triples(end):  # it had no other fact
+                assert end not in (kb.resolve(end), *kb.search(end), *kb.near_matches(end[:-1]))
+    refusal = run("reply", "I saw a crash", "--pin", "crash MotivatedByGoal die", fails=True).stderr
+    assert "is not in the knowledge base" in refusal
 
 
 def test_profanity():

@@ -83,5 +83,6 @@ def test_resolve_reads_a_concept_as_a_post_would(kb):
 
 def test_near_matches(kb):
     assert kb.near_matches("choclate")[0] == "chocolate"
+    assert [kb.near_matches(slip)[0] for slip in ("dgo", "ugitar", "xebra")] == ["dog", "guitar", "zebra"]
     assert "computer" in kb.near_matches("komputer")
     assert kb.near_matches("zzzzqqq") == []
