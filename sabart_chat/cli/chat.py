@@ -1,10 +1,25 @@
 """`sabart-chat chat`, which is also what runs with no command."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from sabart_chat.cli.options import backend_option, decoding_options, kb_option
 from sabart_chat.core.request import Decoding
 from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS, System
+
+if TYPE_CHECKING:
+    from sabart_chat.engine.engine import Engine
+    from sabart_chat.history.conversation import Conversation
+    from sabart_chat.tui.widgets.progress import ProgressFeed
+
+resume_option = click.option(
+    "--resume",
+    is_flag=False,
+    flag_value="latest",
+    metavar="[ID]",
+    help="Go on with a session, by default the latest.",
+)
 
 
 @click.command()
@@ -15,13 +30,7 @@ from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS, System
     shell_complete=lambda ctx, param, typed: [name for name in VARIANTS if name.startswith(typed)],
     help=f"{', '.join(VARIANTS)}; PATH:VARIANT for another checkpoint.",
 )
-@click.option(
-    "--resume",
-    is_flag=False,
-    flag_value="latest",
-    metavar="[ID]",
-    help="Go on with a session, by default the latest.",
-)
+@resume_option
 @click.option("--no-log", is_flag=True, help="Write nothing of this chat to the history.")
 @kb_option
 @backend_option
@@ -31,22 +40,28 @@ def chat(
 ) -> None:
     """Chat, with the knowledge behind each reply beside it."""
     from sabart_chat.core.checkpoint import Checkpoint
-    from sabart_chat.engine.engine import Engine
-    from sabart_chat.history.store import History
-    from sabart_chat.knowledge import catalog
     from sabart_chat.tui.app import SabartApp
     from sabart_chat.tui.chat.screen import ChatScreen
     from sabart_chat.tui.chat.settings import Settings
-    from sabart_chat.tui.widgets.progress import ProgressFeed
 
-    # A mistyped name is refused here in one line, before the screen opens.
     system = System.parse(variant)
     Checkpoint.open(system.checkpoint)
-    kb = kb and catalog.existing(kb)
-    if resume is not None:
-        conversation = History().open(resume, log=not no_log)
-    else:
-        conversation = History().new(log=not no_log)
-    feed = ProgressFeed()
-    engine = Engine(kb=kb, backend=backend, progress=feed)
+    engine, conversation, feed = prepare(resume, no_log, kb, backend)
     SabartApp(ChatScreen(engine, conversation, Settings(system.name, decoding), feed)).launch()
+
+
+def prepare(
+    resume: str | None, no_log: bool, kb: str | None, backend: str
+) -> tuple["Engine", "Conversation", "ProgressFeed"]:
+    """What a screen needs for a conversation. A mistyped name is refused here, before the screen opens."""
+    from sabart_chat.history.store import History
+    from sabart_chat.tui.deferred_engine import deferred_engine
+    from sabart_chat.tui.widgets.progress import ProgressFeed
+
+    if kb is not None:
+        from sabart_chat.knowledge import catalog
+
+        kb = catalog.existing(kb)
+    history, feed = History(), ProgressFeed()
+    conversation = history.new(log=not no_log) if resume is None else history.open(resume, log=not no_log)
+    return deferred_engine(kb=kb, backend=backend, progress=feed), conversation, feed

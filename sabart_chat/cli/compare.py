@@ -4,6 +4,7 @@ from functools import partial
 
 import click
 
+from sabart_chat.cli.chat import prepare, resume_option
 from sabart_chat.cli.options import backend_option, decoding_options, kb_option, systems_option
 from sabart_chat.core.request import Decoding
 
@@ -13,7 +14,7 @@ from sabart_chat.core.request import Decoding
 @click.option("--blind", is_flag=True, help="Vote on two unnamed replies, then see who wrote them.")
 @click.option("--study", default="live", metavar="NAME", help="The study that keeps the votes of --blind.")
 @click.option("--annotator", default="me", metavar="NAME", help="Who casts the votes of --blind.")
-@click.option("--resume", is_flag=False, flag_value="latest", metavar="[ID]", help="Go on with a session.")
+@resume_option
 @click.option("--no-log", is_flag=True, help="Write nothing: no session, and no votes.")
 @kb_option
 @backend_option
@@ -30,24 +31,15 @@ def compare(
     decoding: Decoding,
 ) -> None:
     """Chat with two to five systems side by side."""
-    from sabart_chat.engine.engine import Engine
     from sabart_chat.history.comparison import check_systems
-    from sabart_chat.history.store import History
     from sabart_chat.tui.app import SabartApp
     from sabart_chat.tui.compare.blind import BlindScreen
     from sabart_chat.tui.compare.screen import CompareScreen
-    from sabart_chat.tui.widgets.progress import ProgressFeed
 
     systems = check_systems(systems)
     if not annotator.strip():
         raise click.BadParameter("it is blank.", param_hint="--annotator")
-    conversation = (
-        History().open(resume, log=not no_log) if resume is not None else History().new(log=not no_log)
-    )
-    feed = ProgressFeed()
-    engine = Engine(kb=kb, backend=backend, progress=feed)
-    if kb:
-        engine.knowledge  # noqa: B018 (an unknown name is refused before the screen opens)
+    engine, conversation, feed = prepare(resume, no_log, kb, backend)
     screen = partial(BlindScreen, study=study, annotator=annotator) if blind else CompareScreen
     SabartApp(
         screen(engine, conversation, systems, decoding=decoding, draft=conversation.unanswered, feed=feed)

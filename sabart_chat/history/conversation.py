@@ -9,6 +9,7 @@ from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import check_turn
 from sabart_chat.history.log import Log, Overtaken, Version
 from sabart_chat.history.turn import Answer, Origin, Turn
+from sabart_chat.history.turns import Turns
 
 RECALLED_POSTS = 200
 
@@ -27,12 +28,12 @@ class Conversation:
         log: Log | None = None,
         version: Version | None = None,
     ) -> None:
-        self.turns = tuple(turns)
+        self.turns = turns if isinstance(turns, Turns) else Turns(turns)
         self.unanswered = unanswered
-        """A post that was sent and has no reply yet."""
+        """The posts that were sent and have no reply yet, with line breaks between them."""
         self._log = log
         self._version = version
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     @property
     def logged(self) -> bool:
@@ -40,45 +41,51 @@ class Conversation:
 
     @property
     def id(self) -> int | None:
-        """Its session, once something has been logged."""
+        """Its session, once something has been logged. It changes if another window overtakes this one."""
         return self._version.session if self._version else None
 
     def utterances(self) -> list[str]:
         """Each post and its chosen reply. With a new post after them, this is what the engine takes."""
-        return [text for turn in self.turns for text in (turn.post, turn.reply.text)]
+        return self.turns.utterances()
 
     def context(self, position: int) -> list[str]:
         """What the replies of one turn were given: everything before it, then its post."""
-        return [*self.utterances()[: 2 * position], self.turns[position].post]
+        return [*self.turns[:position].utterances(), self.turns[position].post]
 
     def earlier_posts(self) -> list[str]:
         """Distinct input to recall, oldest first: the latest of other sessions, then this one's."""
-        posts = [turn.post for turn in reversed(self.turns)]
+        posts = self.turns[-RECALLED_POSTS:].utterances()[-2::-2]
         if self._log:
             rows = self._log.query("SELECT post FROM turns ORDER BY id DESC LIMIT ?", (RECALLED_POSTS,))
             posts += [row["post"] for row in rows]
         return list(dict.fromkeys(posts))[RECALLED_POSTS - 1 :: -1]
 
+    def wait_to_write(self) -> None:
+        """Return once no other process is writing, so that a change that waited long can still be dropped."""
+        if self._log:
+            with self._log.transaction():
+                pass
+
     def send(self, post: str) -> None:
         """Keep a post while its reply is on the way, so that a crash does not lose it."""
         with self._lock:
-            self._save({}, check_turn(post))
+            self._save(self.turns, {}, check_turn(post))
 
     def add_turn(self, post: str, *replies: Reply, origin: Origin = "first") -> Turn:
         """Add a post with its replies. The first is chosen."""
         with self._lock:
-            return self._put(len(self.turns), _new_turn(post, replies, origin), unanswered="")
+            return self._put(len(self.turns), _new_turn(post, replies, origin), self._after(post))
 
-    def edit_last(self, post: str, *replies: Reply, origin: Origin = "first") -> Turn:
+    def edit_last(self, post: str, reply: Reply) -> Turn:
         """Replace the last turn, its replies included."""
         with self._lock:
-            return self._put(len(self.turns) - 1, _new_turn(post, replies, origin), unanswered="")
+            return self._put(-1, _new_turn(post, [reply], "first"), self._after(post))
 
     def add_reply(self, position: int, reply: Reply, origin: Origin) -> Turn:
         """Give a turn one more reply. In the last turn it becomes the chosen one."""
         with self._lock:
             turn = self.turns[position]
-            chosen = len(turn.answers) if turn is self.turns[-1] else turn.chosen
+            chosen = len(turn.answers) if position in (-1, len(self.turns) - 1) else turn.chosen
             return self._put(
                 position, replace(turn, answers=(*turn.answers, Answer(reply, origin)), chosen=chosen)
             )
@@ -94,44 +101,55 @@ class Conversation:
         """Pick the last turn's reply to go on from. Earlier choices stand, as later replies read them."""
         with self._lock:
             turn = self.turns[-1]
-            return self._put(-1, replace(turn, chosen=range(len(turn.answers))[answer]))
+            return self._put(-1, replace(turn, chosen=answer % len(turn.answers)))
 
     def flag(self, position: int, answer: int, flagged: bool = True) -> Turn:
-        return self._annotate(position, answer, flagged=flagged)
+        with self._lock:
+            return self._put(position, _annotated(self.turns[position], answer, flagged=flagged))
 
     def note(self, position: int, answer: int, note: str) -> Turn:
-        return self._annotate(position, answer, note=note.strip() and check_turn(note))
+        note = note.strip() and check_turn(note)
+        with self._lock:
+            return self._put(position, _annotated(self.turns[position], answer, note=note))
 
     def record_without_knowledge(self, position: int, reply: Reply, text: str) -> Turn:
         """It is worked out late, so it names its reply, and is dropped if an edit removed that."""
         with self._lock:
-            for index, answer in enumerate(self.turns[position].answers):
+            position, turn = position % len(self.turns), self.turns[position]
+            for index, answer in enumerate(turn.answers):
                 if answer.reply == reply:
-                    self._annotate(position, index, without_knowledge=text)
-            return self.turns[position]
+                    turn = _annotated(turn, index, without_knowledge=text)
+            if self._log and self._version:
+                self._log.amend(self._version, position, turn)
+            self.turns = self.turns.with_turn(position, turn)
+            return turn
 
-    def _annotate(self, position: int, answer: int, **changes: str | bool) -> Turn:
-        with self._lock:
-            turn = self.turns[position]
-            answers = list(turn.answers)
-            answers[answer] = replace(answers[answer], **changes)
-            return self._put(position, replace(turn, answers=tuple(answers)))
+    def _after(self, post: str) -> str:
+        """What was sent after `post` and still waits."""
+        before, found, later = self.unanswered.partition(f"{post.strip()}\n")
+        return later if found and not before else ""
 
     def _put(self, position: int, turn: Turn, unanswered: str | None = None) -> Turn:
         if position < 0:
             position = range(len(self.turns))[position]
-        self._save({position: turn}, self.unanswered if unanswered is None else unanswered)
+        turns = self.turns.with_turn(position, turn)
+        self._save(turns, {position: turn}, self.unanswered if unanswered is None else unanswered)
         return turn
 
-    def _save(self, changed: dict[int, Turn], unanswered: str) -> None:
-        turns = dict(enumerate(self.turns)) | changed
+    def _save(self, turns: Turns, changed: dict[int, Turn], unanswered: str) -> None:
         if self._log:
             try:
                 self._version = self._log.write(self._version, changed, unanswered)
             except Overtaken:
-                # Mixing two windows' turns would log a conversation that nobody had.
-                self._version = self._log.write(None, turns, unanswered)
-        self.turns, self.unanswered = tuple(turns.values()), unanswered
+                # Mixing two windows' turns would log a conversation that nobody had, so this one gets a copy.
+                self._version = self._log.write(None, dict(enumerate(turns)), unanswered)
+        self.turns, self.unanswered = turns, unanswered
+
+
+def _annotated(turn: Turn, answer: int, **changes: str | bool) -> Turn:
+    answers = list(turn.answers)
+    answers[answer] = replace(answers[answer], **changes)
+    return replace(turn, answers=tuple(answers))
 
 
 def _new_turn(post: str, replies: Sequence[Reply], origin: Origin) -> Turn:

@@ -15,6 +15,7 @@ from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.store import History, Session
 from sabart_chat.history.transcript import transcript
 from sabart_chat.history.turn import Turn
+from sabart_chat.history.turns import Turns
 
 # A record's plain `turns` repeat text that its `exchanges` hold, so these get half of a line.
 RECORD_BYTES = MAX_LINE_CHARACTERS // 2 - 2000
@@ -30,17 +31,17 @@ class Record(Struct, frozen=True, kw_only=True):
     first_exchange: int
     turns: list[str]
     """Each post and its chosen reply."""
-    exchanges: Sequence[Turn]
+    exchanges: list[Turn]
 
 
-def record(session: Session, turns: Sequence[Turn], first_exchange: int = 0) -> Record:
+def record(session: Session, turns: Turns, first_exchange: int = 0) -> Record:
     return Record(
         session=session.id,
         title=session.title,
         started=session.started,
         first_exchange=first_exchange,
-        turns=Conversation(turns).utterances(),
-        exchanges=turns,
+        turns=turns.utterances(),
+        exchanges=list(turns),
     )
 
 

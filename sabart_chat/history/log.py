@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
+from dataclasses import astuple
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec import Struct
 from sabart_chat.core.database import Database, Migration
 from sabart_chat.core.errors import SabartError
 from sabart_chat.history.turn import Turn, now
+from sabart_chat.history.turns import PackedTurn
 
 MIGRATIONS: list[Migration] = [
     (
@@ -27,6 +29,8 @@ MIGRATIONS: list[Migration] = [
             session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
             position INTEGER NOT NULL,
             post TEXT NOT NULL,
+            said TEXT NOT NULL,
+            checksum INTEGER NOT NULL,
             packed BLOB NOT NULL,
             UNIQUE (session, position)
         )""",
@@ -60,12 +64,7 @@ class Log(Database):
             if seen is None:
                 new = "INSERT INTO sessions (started, updated) VALUES (?, ?) RETURNING id, revision"
                 seen = Version(*connection.execute(new, (time, time)).fetchone())
-            found = connection.execute(
-                "SELECT revision FROM sessions WHERE id = ?", (seen.session,)
-            ).fetchone()
-            if found is None:
-                raise SabartError("This session was deleted. Start a new chat.")
-            if found["revision"] != seen.revision:
+            if not _is_latest(connection, seen):
                 raise Overtaken
             connection.execute(
                 "UPDATE sessions SET revision = revision + 1, updated = ?, unanswered = ? WHERE id = ?",
@@ -74,6 +73,12 @@ class Log(Database):
             for position, turn in turns.items():
                 _write_turn(connection, seen.session, position, turn)
         return Version(seen.session, seen.revision + 1)
+
+    def amend(self, seen: Version, position: int, turn: Turn) -> None:
+        """Store what was only worked out about a turn. It overtakes no window, and yields to any."""
+        with self.transaction() as connection:
+            if _is_latest(connection, seen):
+                _write_turn(connection, seen.session, position, turn)
 
     def rename(self, session: int, name: str) -> None:
         with self.transaction() as connection:
@@ -96,12 +101,19 @@ class Log(Database):
         self.scrub()
 
 
+def _is_latest(connection: sqlite3.Connection, seen: Version) -> bool:
+    found = connection.execute("SELECT revision FROM sessions WHERE id = ?", (seen.session,)).fetchone()
+    if found is None:
+        raise SabartError("This session was deleted. Start a new chat.")
+    return bool(found["revision"] == seen.revision)
+
+
 def _write_turn(connection: sqlite3.Connection, session: int, position: int, turn: Turn) -> None:
     (row,) = connection.execute(
-        """INSERT INTO turns (session, position, post, packed) VALUES (?, ?, ?, ?)
-           ON CONFLICT (session, position) DO UPDATE SET post = excluded.post, packed = excluded.packed
+        """INSERT INTO turns (session, position, post, said, checksum, packed) VALUES (?, ?, ?, ?, ?, ?)
+           ON CONFLICT (session, position) DO UPDATE SET (post, said, checksum, packed) = (?3, ?4, ?5, ?6)
            RETURNING id""",
-        (session, position, turn.post, turn.pack()),
+        (session, position, *astuple(PackedTurn.of(turn))),
     ).fetchone()
     said = (text for answer in turn.answers for text in (answer.reply.text, answer.note) if text)
     _index(connection, row, session, "\n".join(dict.fromkeys((turn.post, *said))))

@@ -1,12 +1,10 @@
 """`History`: the door to logged sessions. It lists, finds, opens, renames and deletes them."""
 
-import zlib
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -16,7 +14,7 @@ from sabart_chat.core.request import check_turn
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.log import Log, Version
 from sabart_chat.history.search import Match, find_matches
-from sabart_chat.history.turn import Turn
+from sabart_chat.history.turns import PackedTurn, Turns
 
 TITLE_CHARACTERS = 60
 MAX_NAME_CHARACTERS = 200
@@ -65,17 +63,17 @@ class History:
         id = self.session(session).id
         # One statement, so that the turns and the revision are of the same moment.
         rows = self._log.query(
-            """SELECT revision, unanswered, packed FROM sessions LEFT JOIN turns ON session = sessions.id
+            """SELECT revision, unanswered, post, said, checksum, packed
+               FROM sessions LEFT JOIN turns ON session = sessions.id
                WHERE sessions.id = ? ORDER BY position""",
             (id,),
         )
         if not rows:
             raise SabartError(f"Session {id} was deleted.")
-        try:
-            turns = [Turn.unpack(packed) for *_, packed in rows if packed is not None]
-        except (zlib.error, msgspec.DecodeError) as error:
-            raise SabartError(f"Session {id} in {self.path} is damaged ({error}). Delete it.") from None
-        revision, unanswered, _ = rows[0]
+        packed = [PackedTurn(*row[2:]) for row in rows if row["post"] is not None]
+        if not all(turn.intact for turn in packed):
+            raise SabartError(f"Session {id} in {self.path} is damaged. Restore a backup, or delete it.")
+        turns, (revision, unanswered) = Turns(packed), rows[0][:2]
         if not log:
             return Conversation(turns, unanswered)
         return Conversation(turns, unanswered, self._log, Version(id, revision))

@@ -20,15 +20,19 @@ def transcript(turns: Iterable[Turn], unanswered: str) -> Iterator[Line]:
     """Each post, then its chosen reply, then its other replies, the identical ones together."""
     for turn in turns:
         yield Line("post", "you", turn.post)
-        yield Line("reply", turn.reply.system, turn.reply.text, _remarks(turn.answer))
+        yield Line("reply", _speaker(turn.answer), turn.reply.text, _remarks(turn.answer))
         others: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         for index, answer in enumerate(turn.answers):
             if index != turn.chosen:
-                others.setdefault((answer.reply.text, _remarks(answer)), []).append(answer.reply.system)
+                others.setdefault((answer.reply.text, _remarks(answer)), []).append(_speaker(answer))
         for (text, remarks), systems in others.items():
             yield Line("alternative", f"{', '.join(systems)} (not chosen)", text, remarks)
     if unanswered:
         yield Line("post", "you", unanswered, ("got no reply",))
+
+
+def _speaker(answer: Answer) -> str:
+    return f"app for {answer.reply.system}" if answer.reply.guarded else answer.reply.system
 
 
 def _remarks(answer: Answer) -> tuple[str, ...]:

@@ -1,10 +1,8 @@
 """One exchange of a conversation: a post, every reply that it got, and the one to go on from."""
 
-import zlib
 from datetime import UTC, datetime
 from typing import Literal
 
-import msgspec
 from msgspec import Struct, field
 
 from sabart_chat.core.reply import Reply
@@ -51,14 +49,10 @@ class Turn(Struct, frozen=True):
         return self.answer.reply
 
     @property
+    def said(self) -> str:
+        return self.reply.text
+
+    @property
     def untouched(self) -> bool:
         """Nobody retried or steered it, and the guard did not step in: a fair sample for a study."""
         return all(answer.untouched for answer in self.answers)
-
-    def pack(self) -> bytes:
-        """Compressed JSON: graphs repeat themselves, and deleting a session rewrites the whole file."""
-        return zlib.compress(msgspec.json.encode(self))
-
-    @classmethod
-    def unpack(cls, packed: bytes) -> "Turn":
-        return msgspec.json.decode(zlib.decompress(packed), type=cls)

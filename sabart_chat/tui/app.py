@@ -48,6 +48,10 @@ class SabartApp(App[Any]):
         """Run until the user quits, and return the first screen's result."""
         if not sys.stdin.isatty():
             raise SabartError("This command needs a terminal. `sabart-chat --help` lists those for scripts.")
+        if not sys.stderr.isatty():
+            refusal = "This command draws on standard error. Run it without redirecting that."
+            print(refusal)  # the error below goes where the screen would have gone
+            raise SabartError(refusal)
         gc.freeze()  # or every full collection, and the exit, would walk all that was imported
         result = self.run()
         if still_working():
@@ -60,6 +64,8 @@ class SabartApp(App[Any]):
 
     def on_mount(self) -> None:
         self.push_screen(self._first, self.exit)
+        if not self.is_headless:
+            self.set_interval(1, _end_with_the_terminal)
 
     def notify(
         self,
@@ -92,3 +98,9 @@ class SabartApp(App[Any]):
     def action_help(self) -> None:
         if not isinstance(self.screen, ModalScreen):
             self.push_screen(HelpScreen(self.screen))
+
+
+def _end_with_the_terminal() -> None:
+    """Where a closed terminal sends no signal, as under nohup, Textual would read it for ever in a loop."""
+    if not sys.stdin.isatty():
+        os._exit(1)

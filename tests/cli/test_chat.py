@@ -1,6 +1,7 @@
 """`sabart-chat chat` as a process, in a real pseudo-terminal."""
 
 import sys
+import time
 from contextlib import closing
 
 import pexpect
@@ -53,6 +54,38 @@ def test_quitting_does_not_wait_for_a_load_that_never_ends():
     with terminal(before=endless) as chat:
         chat.expect_exact(" triples")
         assert exit_status(chat, CTRL_Q) == 0
+
+
+@needs_pty
+@pytest.mark.parametrize("command", ["chat", "compare"])
+def test_the_first_frame_needs_no_engine(command):
+    stuck = """
+import sys, time, types
+hold = lambda name, *_: time.sleep(9999) if name in ("numpy", "onnxruntime") else None
+sys.meta_path.insert(0, types.SimpleNamespace(find_spec=hold))
+"""
+    with terminal(command, before=stuck) as chat:
+        chat.expect_exact("ay something")
+        assert exit_status(chat, CTRL_Q) == 0
+
+
+@needs_pty
+def test_it_ends_with_its_terminal_even_without_a_signal():
+    with terminal(before="import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)") as chat:
+        chat.expect_exact("ay something")
+        chat.ptyproc.fileobj.close()
+        deadline = time.monotonic() + chat.timeout
+        while chat.isalive() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert chat.exitstatus == 1
+
+
+@needs_pty
+def test_a_redirected_stderr_gets_a_message_not_a_blank_screen():
+    with terminal(before="import os; os.dup2(os.open(os.devnull, os.O_WRONLY), 2)") as chat:
+        chat.expect_exact("without redirecting")
+        chat.expect(pexpect.EOF)
+        assert chat.wait() == 1
 
 
 @pytest.mark.parametrize(

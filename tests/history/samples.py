@@ -5,13 +5,16 @@ from msgspec.structs import replace
 from sabart_chat.core.explanation import Effect, Explanation, Source, WordAttention
 from sabart_chat.core.graph import Mention, Triple
 from sabart_chat.core.reply import Appearance, Reply, WeightedSubgraph, WeightedTriple
+from sabart_chat.core.request import Decoding
 from sabart_chat.history.store import History
 
 POST = "I have an exam tomorrow and I can't sleep."
+# Spelt out, so that stored fixtures and snapshots outlive a change of the defaults.
+DECODING = Decoding("beam", beams=4, min_tokens=6, max_tokens=40, temperature=0.8, top_p=0.9, seed=0)
 
 
-def plain(text, system="sabart-plus", **fields):
-    return Reply(variant=system.rpartition(":")[2], system=system, text=text, **fields)
+def plain(text, system="sabart-plus", decoding=DECODING, **fields):
+    return Reply(variant=system.rpartition(":")[2], system=system, text=text, decoding=decoding, **fields)
 
 
 def subgraph(concept, weight, *triples):

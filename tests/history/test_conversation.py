@@ -1,3 +1,5 @@
+import zlib
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,6 +66,9 @@ def test_a_post_is_kept_until_it_is_answered(conversation):
     conversation.send("Still there?")
     conversation.flag(0, 0)
     assert conversation.unanswered == "Still there?"
+    conversation.send("Still there?\nHello?")
+    conversation.add_turn("Still there?", plain("Two"))
+    assert conversation.unanswered == "Hello?"
 
 
 @pytest.mark.parametrize("post", [" \n", "a\ud800", "x" * 20_001], ids=["blank", "surrogate", "long"])
@@ -123,6 +128,28 @@ def test_two_windows_on_one_session_part_ways_and_lose_nothing():
         ["Hi", "One", "tea", "a"],
         ["Hi", "One", "milk", "b"],
     ]
+
+
+def test_a_window_that_only_looks_overtakes_no_other():
+    first = logged(("Hi", "One"))
+    used = History().session().updated
+    History().open().record_without_knowledge(0, plain("One"), "Bare")
+    assert (History().open().turns[0].answer.without_knowledge, History().session().updated) == ("Bare", used)
+    looker = History().open()
+    first.edit_last("Hello", plain("Two"))
+    looker.record_without_knowledge(0, plain("One"), "Late")
+    assert [each.utterances() for each in History().conversations()] == [["Hello", "Two"]]
+
+
+def test_going_on_with_a_session_unpacks_only_the_turns_that_are_looked_at(monkeypatch):
+    logged(*((f"post {number}", f"reply {number}") for number in range(20)))
+    unpacked, decompress = [], zlib.decompress
+    monkeypatch.setattr(zlib, "decompress", lambda packed: unpacked.append(packed) or decompress(packed))
+    resumed = History().open()
+    resumed.add_turn("More", plain("Sure"))
+    assert resumed.utterances()[-4:] == ["post 19", "reply 19", "More", "Sure"]
+    assert (resumed.earlier_posts()[0], unpacked) == ("post 0", [])
+    assert resumed.turns[3] is resumed.turns[:5][3] and len(unpacked) == 1
 
 
 def test_an_open_window_cannot_bring_a_deleted_session_back():

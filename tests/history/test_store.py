@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sabart_chat.core.errors import SabartError
 from sabart_chat.history import search
 from sabart_chat.history.store import History
+from sabart_chat.history.turns import PackedTurn
 from tests.history.samples import EXAM, POST, logged, plain
 
 
@@ -124,7 +125,7 @@ def test_deleted_text_is_in_no_file(home, seed):
         return any(text in file.read_bytes() for file in home.iterdir())
 
     for mark, conversation in conversations.items():
-        traces = mark.encode(), conversation.turns[0].pack()[:40]
+        traces = mark.encode(), PackedTurn.of(conversation.turns[0]).packed[:40]
         assert on_disk(traces[0])
         History().delete(conversation.id)  # while the first connection is still open
         assert not any(map(on_disk, traces))

@@ -54,7 +54,8 @@ class User:
         """The visible words of one widget, with its line breaks undone."""
         region = self.screen.query_one(selector).content_region
         rows = self.strips[region.y : region.bottom]
-        return " ".join(" ".join(row.crop(region.x, region.right).text for row in rows).split())
+        words = " ".join(row.crop(region.x, region.right).text for row in rows).split()
+        return " ".join(word for word in words if word != "▎")  # the selection's mark on a further line
 
     def find(self, text, nth=0):
         """The cell where `text` starts."""

@@ -1,8 +1,10 @@
 """The transcript beside the selected reply's knowledge, and the keys that act on that reply."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -13,6 +15,7 @@ from sabart_chat.tui.background import reporting_errors
 from sabart_chat.tui.chat.steering_panel import SteeringPanel
 from sabart_chat.tui.chat.transcript import Transcript
 from sabart_chat.tui.chat.welcome import Welcome
+from sabart_chat.tui.saving import save
 from sabart_chat.tui.widgets.dialogs import Prompt
 
 
@@ -81,15 +84,14 @@ class Panes(Horizontal):
         return selection is not None
 
     def action_flip(self, step: int) -> None:
-        if selection := self.transcript.selection:
-            turns = self.conversation.turns
-            answer = (selection.answer + step) % len(turns[selection.position].answers)
-            with reporting_errors(self):
-                # Once a later message has been sent, flipping only looks.
-                if selection.position == len(turns) - 1 and not self._waiting:
-                    self.conversation.choose(answer)
-                    self.redraw()
-                self.transcript.select(selection.position, answer)
+        if not (selection := self.transcript.selection):
+            return
+        position, conversation = selection.position, self.conversation
+        if position == len(conversation.turns) - 1 and not self._waiting:
+            self._change(lambda: conversation.choose(conversation.turns[-1].chosen + step), to_end=True)
+        else:  # a later message has been sent, so flipping only looks
+            answers = self.transcript.turns[position].answers
+            self.transcript.select(position, (selection.answer + step) % len(answers))
 
     def action_copy(self) -> None:
         if self.answer:
@@ -98,19 +100,20 @@ class Panes(Horizontal):
 
     def action_flag(self) -> None:
         if (selection := self.transcript.selection) and self.answer:
-            with reporting_errors(self):
-                self.conversation.flag(*selection, not self.answer.flagged)
-                self.redraw()
+            self._change(partial(self.conversation.flag, *selection, not self.answer.flagged))
 
-    def action_note(self) -> None:
-        if not (selection := self.transcript.selection) or not self.answer:
-            return
+    @work
+    async def action_note(self) -> None:
+        if (selection := self.transcript.selection) and self.answer:
+            write = partial(self.conversation.note, *selection)
+            prompt = Prompt(
+                "Note on this reply", self.answer.note, "Exports carry it. An empty note removes it."
+            )
+            if (note := await self.app.push_screen_wait(prompt)) is not None:
+                self._change(partial(write, note))
 
-        def keep(note: str | None) -> None:
-            if note is not None:
-                with reporting_errors(self):
-                    self.conversation.note(*selection, note)
-                    self.redraw()
-
-        explanation = "Exports carry it. An empty note removes it."
-        self.app.push_screen(Prompt("Note on this reply", self.answer.note, explanation), keep)
+    @work
+    async def _change(self, change: Callable[[], object], to_end: bool = False) -> None:
+        with reporting_errors(self):
+            await save(self, self.conversation, change)
+            self.redraw(to_end)

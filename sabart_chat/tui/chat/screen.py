@@ -1,7 +1,7 @@
 """The chat screen: its keys, its settings and the way to the other screens."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec.structs import replace
 from textual import work
@@ -11,10 +11,8 @@ from textual.screen import Screen
 
 from sabart_chat.core.request import Steering
 from sabart_chat.core.variants import VARIANTS
-from sabart_chat.engine.engine import Engine
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.store import History
-from sabart_chat.knowledge.base import KnowledgeBase
 from sabart_chat.tui.background import in_background
 from sabart_chat.tui.chat.settings import Settings, SettingsDialog
 from sabart_chat.tui.chat.talk import Talk
@@ -22,13 +20,17 @@ from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import Choose
 from sabart_chat.tui.widgets.progress import ProgressFeed
 
+if TYPE_CHECKING:
+    from sabart_chat.engine.engine import Engine
+    from sabart_chat.knowledge.base import KnowledgeBase
+
 # The first to leave a key bar that is too narrow.
-_SPARE_KEYS = ("ctrl+s", "f5", "f4", "l", "a", "d", "f3", "ctrl+j", "ctrl+n")
+_SPARE_KEYS = ("ctrl+s", "f5", "f4", "l", "a", "d", "ctrl+j", "ctrl+n", "f3")
 
 
 class ChatScreen(Screen[None]):
     HELP = """
-    A small research model that makes things up. A mention, its subgraph and the words that came from it \
+    A small research model that makes things up. A mention, its subgraph and the words that name a neighbour \
 share a colour. Bars are attention weights: a subgraph's share of the graph, a triple's of its subgraph.
 
     ★ the focus, a triple spelt out to the decoder    ◆ a pinned triple
@@ -59,7 +61,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
     ]
 
     def __init__(
-        self, engine: Engine, conversation: Conversation, settings: Settings, feed: ProgressFeed
+        self, engine: "Engine", conversation: Conversation, settings: Settings, feed: ProgressFeed
     ) -> None:
         """`feed` is the one that the engine reports to."""
         super().__init__()
@@ -168,6 +170,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
         self._visit(SessionsScreen(History(), self.talk.conversation), resume)
 
     def action_compare(self) -> None:
+        from sabart_chat.history.comparison import MOST_SYSTEMS
         from sabart_chat.tui.compare.screen import CompareScreen
 
         talk = self.talk
@@ -178,11 +181,11 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
             talk.input.put(draft or "")
             talk.redraw()
 
-        systems = list(self._systems)[: len(VARIANTS)]
+        *others, baseline = self._systems  # another checkpoint's system takes an ablation's column
         screen = CompareScreen(
             self._engine,
             talk.conversation,
-            systems,
+            [*others[: MOST_SYSTEMS - 1], baseline],
             decoding=talk.settings.decoding,
             steering=Steering(lookback=talk.settings.lookback),
             draft=talk.input.text,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from textual import work
@@ -13,7 +14,6 @@ from textual.widgets import Static
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Request, Steering
-from sabart_chat.engine.engine import Engine
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.turn import Origin
 from sabart_chat.tui.background import in_background
@@ -21,9 +21,13 @@ from sabart_chat.tui.chat.panes import Panes
 from sabart_chat.tui.chat.settings import Settings
 from sabart_chat.tui.chat.steering_panel import SteeringPanel
 from sabart_chat.tui.chat.verdicts import work_out_verdicts
+from sabart_chat.tui.saving import save
 from sabart_chat.tui.widgets.message_input import MessageInput
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
+
+if TYPE_CHECKING:
+    from sabart_chat.engine.engine import Engine
 
 _EDITING = "Replaces your last message and its replies · esc cancels"
 
@@ -39,7 +43,7 @@ class Talk(Vertical):
     """
 
     def __init__(
-        self, engine: Engine, conversation: Conversation, settings: Settings, feed: ProgressFeed
+        self, engine: "Engine", conversation: Conversation, settings: Settings, feed: ProgressFeed
     ) -> None:
         super().__init__()
         self.engine, self.settings = engine, settings
@@ -59,7 +63,7 @@ class Talk(Vertical):
 
     @property
     def replying(self) -> bool:
-        return self._has_worker("reply")
+        return self._has_worker("send") or self._has_worker("reply")
 
     @property
     def troubled(self) -> bool:
@@ -123,10 +127,20 @@ class Talk(Vertical):
     def on_message_input_submitted(self, event: MessageInput.Submitted) -> None:
         self.input.focus()
         self._waiting.append(event.text)
+        self._send()
+
+    def on_saved_late(self) -> None:
+        self.redraw()
+
+    @work(group="send")
+    async def _send(self) -> None:
+        self.workers.cancel_group(self, "verdicts")
+        self.refresh_bindings()
+        conversation = self.conversation
         with self.showing_problems():
-            self.conversation.send("\n".join(self._waiting))
+            await save(self, conversation, lambda: conversation.send("\n".join(self._waiting)))
             self.redraw()
-            if not self.replying:
+            if not self._has_worker("reply"):
                 self._reply(None)
 
     def _answer_again(self, request: Request, origin: Origin) -> None:
@@ -145,7 +159,8 @@ class Talk(Vertical):
         with self.showing_problems():
             if again:
                 position, request, origin = again
-                turn = self.conversation.add_reply(position, await self._generate(request), origin)
+                add = partial(self.conversation.add_reply, position, await self._generate(request), origin)
+                turn = await save(self, self.conversation, add)
                 self.panes.redraw()
                 if not self._waiting:
                     self.panes.transcript.select(position, len(turn.answers) - 1)
@@ -159,23 +174,18 @@ class Talk(Vertical):
         reply = await self._generate(
             Request(turns, settings.system, Steering(lookback=settings.lookback), settings.decoding)
         )
-        (conversation.edit_last if self.editing else conversation.add_turn)(post, reply)
+        add = conversation.edit_last if self.editing else conversation.add_turn
+        await save(self, conversation, lambda: add(post, reply))
         self.editing = False
         del self._waiting[0]
         self.redraw()
-        if self._waiting:
-            conversation.send("\n".join(self._waiting))
 
     async def _generate(self, request: Request) -> Reply:
-        ask = partial(
-            self.engine.reply,
-            request.turns,
-            request.system,
-            steering=request.steering,
-            decoding=request.decoding,
-        )
+        turns, system, steering, decoding = request.turns, request.system, request.steering, request.decoding
         with self.progress.showing("Replying"):
-            return await in_background(lambda stop: ask(stop=stop))
+            return await in_background(
+                lambda stop: self.engine.reply(turns, system, steering=steering, decoding=decoding, stop=stop)
+            )
 
     def on_transcript_moved(self) -> None:
         self.catch_up()

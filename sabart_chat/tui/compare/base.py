@@ -1,7 +1,9 @@
 """What the named and the blind comparison share: one history, one input, and a choice among columns."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -12,17 +14,21 @@ from textual.screen import Screen
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Decoding, Steering
 from sabart_chat.core.variants import VARIANTS
-from sabart_chat.engine.engine import DEFAULT_DECODING, UNSTEERED, Engine
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.tui.background import in_background, reporting_errors
+from sabart_chat.tui.compare.column import asked_with
 from sabart_chat.tui.compare.columns import Columns
 from sabart_chat.tui.compare.detail import DetailScreen
 from sabart_chat.tui.compare.shared_history import SharedHistory
 from sabart_chat.tui.explain.screen import ExplainScreen
+from sabart_chat.tui.saving import save
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.message_input import MessageInput
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
+
+if TYPE_CHECKING:
+    from sabart_chat.engine.engine import Engine
 
 
 class SideBySide(Screen[str]):
@@ -35,23 +41,25 @@ class SideBySide(Screen[str]):
         Binding("shift+tab", "step(-1)", show=False, tooltip="Choose the previous reply", priority=True),
         Binding("ctrl+o", "open", "open", tooltip="Open the reply in full"),
         Binding("f3", "explain", "explain", tooltip="Did the knowledge matter to this reply?"),
+        Binding("ctrl+up,alt+up", "scroll_columns(-1)", show=False, tooltip="Scroll long replies up"),
+        Binding("ctrl+down,alt+down", "scroll_columns(1)", show=False, tooltip="Scroll long replies down"),
         Binding("escape", "stop", "stop", tooltip="Stop the replies"),
     ]
 
     def __init__(
         self,
-        engine: Engine,
+        engine: "Engine",
         conversation: Conversation,
         systems: Sequence[str] = tuple(VARIANTS),
         *,
-        decoding: Decoding = DEFAULT_DECODING,
-        steering: Steering = UNSTEERED,
+        decoding: Decoding | None = None,
+        steering: Steering | None = None,
         draft: str = "",
         feed: ProgressFeed | None = None,
     ) -> None:
         super().__init__()
         self.engine, self.conversation, self.systems = engine, conversation, list(systems)
-        self.decoding, self.steering = decoding, steering
+        self.decoding, self.steering = decoding or Decoding(), steering or Steering()
         self._feed = feed or ProgressFeed()
         self._draft = draft
         self.history = SharedHistory()
@@ -78,7 +86,7 @@ class SideBySide(Screen[str]):
         self.input.put(self._draft)
         self._load()
 
-    def take(self, post: str, replies: Sequence[Reply]) -> None:
+    async def take(self, post: str, replies: Sequence[Reply]) -> None:
         raise NotImplementedError
 
     def waiting(self) -> None:
@@ -102,22 +110,24 @@ class SideBySide(Screen[str]):
         self.query_one(TitleBar).detail = self.input.border_title = self.input.border_subtitle = ""
         self.refresh_bindings()
 
-    async def compare(
-        self, turns: Sequence[str], systems: Sequence[str], steering: Steering, decoding: Decoding
-    ) -> list[Reply]:
-        """Await it in a worker of the group "compare", which escape cancels."""
+    @contextmanager
+    def working(self, label: str = "Writing the replies") -> Iterator[None]:
+        """Enter it in a worker of the group "compare", which escape cancels."""
         self.busy = True
         self.refresh_bindings()
         try:
-            with self.progress.showing("Writing the replies"):
-                return await in_background(
-                    lambda stop: self.engine.compare(
-                        turns, systems, steering=steering, decoding=decoding, stop=stop
-                    )
-                )
+            with self.progress.showing(label):
+                yield
         finally:
             self.busy = False
             self.refresh_bindings()
+
+    async def compare(
+        self, turns: Sequence[str], systems: Sequence[str], steering: Steering, decoding: Decoding
+    ) -> list[Reply]:
+        return await in_background(
+            lambda stop: self.engine.compare(turns, systems, steering=steering, decoding=decoding, stop=stop)
+        )
 
     def on_message_input_submitted(self, event: MessageInput.Submitted) -> None:
         if self.busy:
@@ -133,18 +143,24 @@ class SideBySide(Screen[str]):
             if event.twice:
                 self.action_open()
 
+    def on_saved_late(self) -> None:
+        if not self.busy:
+            self.idle()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("step", "open", "explain"):
             return bool(self.shown) and not self.busy
         return self.busy if action == "stop" else True
 
     def action_step(self, step: int) -> None:
-        cursor = (self._cursor + step) % len(self.shown)
-        with reporting_errors(self):
-            if step and self._at_last_turn:
-                self.conversation.choose(self.shown[cursor])
-            self._cursor = cursor
+        self._cursor = (self._cursor + step) % len(self.shown)
+        if step and self._at_last_turn:
+            self._choose(self.shown[self._cursor])
+        else:
             self._draw()
+
+    def action_scroll_columns(self, step: int) -> None:
+        self.columns.scroll_relative(y=step * (self.columns.size.height // 2), animate=False)
 
     def action_open(self) -> None:
         post = self.conversation.turns[self.position].post
@@ -169,7 +185,7 @@ class SideBySide(Screen[str]):
     def _draw(self) -> None:
         self.columns.show(self._replies, self._cursor, self._labels)
         chosen = self.conversation.turns[self.position].reply
-        self.query_one(TitleBar).detail = _settings(chosen)
+        self.query_one(TitleBar).detail = asked_with(chosen)
         earlier = f"Turn {self.position + 1} of {len(self.conversation.turns)} went on"
         self.input.border_title = plain(f"{'Go on' if self._at_last_turn else earlier} from {chosen.system}")
         self.input.border_subtitle = Content.assemble(("differs", "underline"), " from ●  ✓ appears  ★ focus")
@@ -181,24 +197,24 @@ class SideBySide(Screen[str]):
         with self.progress.showing("Loading"), reporting_errors(self):
             await in_background(lambda _: list(map(self.engine.load, self.systems)))
 
+    @work
+    async def _choose(self, answer: int) -> None:
+        with reporting_errors(self):
+            await save(self, self.conversation, partial(self.conversation.choose, answer))
+        if self.shown and self._at_last_turn and answer == self.shown[self._cursor]:  # no later key moved it
+            self.present(self.position, self.shown, self._labels)
+
     @work(exclusive=True, group="compare")
     async def _ask(self, post: str) -> None:
-        turns = [*self.conversation.utterances(), post]
-        self.history.show(turns)
+        conversation, length = self.conversation, len(self.conversation.turns)
         try:
-            with reporting_errors(self):
-                self.conversation.send(post)
+            with reporting_errors(self), self.working():
+                await save(self, conversation, partial(conversation.send, post))
+                turns = [*conversation.utterances(), post]
+                self.history.show(turns)
                 self.waiting()
-                return self.take(post, await self.compare(turns, self.systems, self.steering, self.decoding))
+                await self.take(post, await self.compare(turns, self.systems, self.steering, self.decoding))
         finally:
-            self.busy = False
-            if len(self.conversation.utterances()) < len(turns) and self.is_attached:
+            if len(conversation.turns) == length and self.is_attached:
                 self.input.give_back(post)
                 self.idle()
-
-
-def _settings(reply: Reply) -> str:
-    """What every column of a turn was asked with."""
-    pin, bans = reply.steering.pin, reply.steering.ban
-    steered = [f"◆ {pin}"] * bool(pin) + [f"without {', '.join(bans)}"] * bool(bans)
-    return " · ".join([*steered, f"{reply.decoding.strategy} decoding"])

@@ -3,8 +3,10 @@
 import random
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
+from textual import work
 from textual.binding import Binding, BindingType
 
 from sabart_chat.core.reply import Reply
@@ -16,6 +18,7 @@ from sabart_chat.studies.store import Study
 from sabart_chat.studies.votes import Choice
 from sabart_chat.tui.background import reporting_errors
 from sabart_chat.tui.compare.base import SideBySide
+from sabart_chat.tui.saving import save
 from sabart_chat.tui.vote.questions import Questions
 
 SIDES = ("A", "B")
@@ -59,11 +62,12 @@ the reply that you then choose.
         self.input.disabled = True  # or the letters of a message typed ahead would land as votes
         self.present_texts([(side, "…") for side in SIDES], "$muted")
 
-    def take(self, post: str, replies: Sequence[Reply]) -> None:
+    async def take(self, post: str, replies: Sequence[Reply]) -> None:
         # Every system was asked, so that the wait says nothing about which two were drawn.
         a, b = draw_pair(replies, _votable, self.draw)
         others = (reply for reply in replies if reply is not a and reply is not b)
-        self.conversation.add_turn(post, a, b, *others, origin="compared")
+        add = partial(self.conversation.add_turn, post, a, b, *others, origin="compared")
+        await save(self, self.conversation, add)
         if not _votable(a, b):
             self._reveal("No two models' replies differ, so there is nothing to vote on.")
             return
@@ -75,21 +79,22 @@ the reply that you then choose.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("vote", "skip"):
-            return self._voting_since is not None
+            return self._voting_since is not None and not self.busy
         return super().check_action(action, parameters)
 
     def action_vote(self) -> None:
         if len(self._choices) < len(self._criteria):
             self.notify("Answer every question first.")
             return
-        with reporting_errors(self):
-            if self._choices[self._criteria[0].name] == "b":
-                self.conversation.choose(1)
-            if self.conversation.logged:
-                self._record(self._choices)
-                self._reveal(f"Vote kept in the study “{self._study}”.")
-            else:
-                self._reveal("Not logged, so the vote was not kept.")
+        self.busy = True  # now, or a second enter would vote again
+        self._cast(dict(self._choices))
+
+    @work(group="compare")
+    async def _cast(self, choices: Mapping[str, Choice]) -> None:
+        with reporting_errors(self), self.working("Keeping the vote"):
+            await save(self, self.conversation, partial(self._record, choices))
+            kept = f"Vote kept in the study “{self._study}”."
+            self._reveal(kept if self.conversation.logged else "Not logged, so the vote was not kept.")
 
     def action_skip(self) -> None:
         self._reveal("Skipped.")
@@ -99,6 +104,9 @@ the reply that you then choose.
         self._questions.show(self._choices, after=criterion)
 
     def _record(self, choices: Mapping[str, Choice]) -> None:
+        self.conversation.choose(int(choices[self._criteria[0].name] == "b"))
+        if not self.conversation.logged:
+            return
         a, b = (answer.reply for answer in self.conversation.turns[-1].answers[:2])
         read = self.conversation.context(-1)[-max(a.reading.turns, b.reading.turns) :]
         seconds = self._voting_since and time.monotonic() - self._voting_since

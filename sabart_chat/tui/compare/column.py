@@ -8,7 +8,7 @@ from sabart_chat.core.reply import Reply, WeightedSubgraph
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history import differences
 from sabart_chat.tui.widgets.bars import bar, percent
-from sabart_chat.tui.widgets.knowledge_notes import passed_over
+from sabart_chat.tui.widgets.knowledge_notes import passed_over, star
 from sabart_chat.tui.widgets.text import plain, reply_text, subgraph_colours
 
 Block = list[Content]
@@ -18,6 +18,13 @@ TRIPLE_CELLS = 33  # what most triples and their number need
 SHORTEST_BAR, LONGEST_BAR = 5, 16
 # Which subgraph, by rank, gets each further row that fits. The first two rows are always shown.
 GROWTH = (0, 0, 1, 2, 1, 0, 2, 3, 3, 0, 1, 2, 4, 4, 0, 1, 3, 5, 5, 0, 1, 2, 6, 6, 7, 7)
+
+
+def asked_with(reply: Reply) -> str:
+    """What every column of a turn was asked with."""
+    pin, bans = reply.steering.pin, reply.steering.ban
+    steered = [f"◆ {pin}"] * bool(pin) + [f"without {', '.join(bans)}"] * bool(bans)
+    return " · ".join([*steered, f"{reply.decoding.strategy} decoding"])
 
 
 def heading(name: str, width: int, *, current: bool) -> Block:
@@ -32,7 +39,8 @@ def rule(width: int, *, current: bool = False) -> Block:
 def said(reply: Reply, spans: Sequence[differences.Span], twin: str | None, width: int) -> Block:
     """The reply with its differing words marked, and the earlier column that says the same, if one does."""
     text = reply_text(reply).add_spans([Span(start, end, "underline on $cursor") for start, end in spans])
-    lines = text.wrap(width)
+    lines = plain("The app, not the model:", "bold $warning").wrap(width) if reply.guarded else []
+    lines += text.wrap(width)
     if twin:
         wordy = plain(f"= same as {twin}", "bold $success")
         lines += (wordy if wordy.cell_length <= width else plain(f"= {twin}", "bold $success")).wrap(width)
@@ -74,7 +82,7 @@ def _appearing(reply: Reply, width: int) -> Block:
 def _remark(reply: Reply) -> str:
     variant = VARIANTS[reply.variant]
     if reply.guarded:
-        return "a fixed answer, not the model's"
+        return "a fixed answer"
     if not variant.uses_graph:
         return "reads no graph" + ", so the pin has no effect" * bool(reply.steering.pin)
     if not reply.subgraphs:
@@ -93,8 +101,7 @@ def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Bloc
     rows = [_row(Content(), plain(subgraph.concept, f"bold {colour}"), weight, width)]
     ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
     for each in ranked[: GROWTH.count(0) - 1]:
-        mark = "◆" if each.triple == reply.pinned else "★" if each.triple == reply.focus else "·"
-        lead = plain(f"{mark} ", colour)
+        lead = plain(f"{star(reply, each.triple) or '·'} ", colour)
         rows.append(_row(lead, plain(str(each.triple)), _weight(each.weight, f"{ink} 55%", cells), width))
     return rows
 

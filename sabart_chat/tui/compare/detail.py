@@ -17,7 +17,13 @@ from sabart_chat.tui.widgets.knowledge_panel import KnowledgePanel
 
 class DetailScreen(Screen[None]):
     HELP = "One system's reply, with every subgraph and triple behind it."
-    DEFAULT_CSS = "DetailScreen > VerticalScroll { height: auto; max-height: 40%; padding: 0 1; }"
+    DEFAULT_CSS = """
+    DetailScreen {
+        align-horizontal: center;
+        & > .pane { max-width: 100; }  /* or a triple would stand far from its bar */
+        & > VerticalScroll { height: auto; max-height: 40%; padding: 0 1; }
+    }
+    """
     AUTO_FOCUS = "KnowledgePanel"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right,tab", "step(1)", "other systems", key_display="← →", priority=True),

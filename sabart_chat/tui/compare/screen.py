@@ -11,6 +11,7 @@ from sabart_chat.core.variants import VARIANTS, System
 from sabart_chat.history.comparison import check_systems, lineup
 from sabart_chat.tui.background import reporting_errors
 from sabart_chat.tui.compare.base import SideBySide
+from sabart_chat.tui.saving import save
 from sabart_chat.tui.widgets.dialogs import Prompt
 
 
@@ -30,7 +31,7 @@ triples. Neither attention nor a word that appears is proof of use.
         Binding("f2", "systems", "systems", tooltip="Change which systems are compared"),
         Binding("pageup", "page(-1)", show=False, tooltip="Show the turn before", priority=True),
         Binding("pagedown", "page(1)", show=False, tooltip="Show the turn after", priority=True),
-        Binding("escape", "stop", "stop", tooltip="Stop the replies"),
+        Binding("escape", "stop", "stop", tooltip="Stop the replies"),  # or the next line would replace it
         Binding("escape", "back", "back", tooltip="Stop the replies, or go back to the chat"),
     ]
 
@@ -38,12 +39,14 @@ triples. Neither attention nor a word that appears is proof of use.
         self.idle()
         self._complete_last_turn()
 
-    def take(self, post: str, replies: Sequence[Reply]) -> None:
+    async def take(self, post: str, replies: Sequence[Reply]) -> None:
         turns = self.conversation.turns
         followed = turns[-1].reply.system if turns else None
         # The first reply is the chosen one, so the conversation stays with its system.
         replies = sorted(replies, key=lambda reply: reply.system != followed)
-        self.conversation.add_turn(post, *replies, origin="compared")
+        await save(
+            self, self.conversation, lambda: self.conversation.add_turn(post, *replies, origin="compared")
+        )
         self.idle()
 
     def waiting(self) -> None:
@@ -89,9 +92,8 @@ triples. Neither attention nor a word that appears is proof of use.
             return
         turn = self.conversation.turns[-1]
         if missing := [system for system, answer in lineup(turn, self.systems).items() if answer is None]:
-            with reporting_errors(self):
+            with reporting_errors(self), self.working():
                 turns, chosen = self.conversation.context(-1), turn.reply
-                self.conversation.add_compared(
-                    await self.compare(turns, missing, chosen.steering, chosen.decoding)
-                )
+                replies = await self.compare(turns, missing, chosen.steering, chosen.decoding)
+                await save(self, self.conversation, lambda: self.conversation.add_compared(replies))
             self.idle()

@@ -28,7 +28,7 @@ def effects_view(reply: Reply, explanation: Explanation) -> RenderableType:
     for effect in effects:
         same = effect.reply_without == reply.text
         table.add_row(
-            Text(_name(effect)),
+            Text(_name(effect, "◆" if reply.pinned else "★")),
             Text("–" if effect.attention is None else percent(effect.attention)),
             Text(f"{effect.log_prob_drop:+z.2f}"),
             _bar(effect.log_prob_drop / scale),
@@ -44,9 +44,11 @@ def effects_view(reply: Reply, explanation: Explanation) -> RenderableType:
     return Group(table, Text(note, "dim"))
 
 
-def _name(effect: Effect) -> str:
+def _name(effect: Effect, mark: str) -> str:
     label = printable(effect.label)
-    return {"subgraph": f"subgraph {label}", "focus": f"★ {label}", "graph": "the whole graph"}[effect.kind]
+    return {"subgraph": f"subgraph {label}", "focus": f"{mark} {label}", "graph": "the whole graph"}[
+        effect.kind
+    ]
 
 
 def _bar(share: float) -> Text:

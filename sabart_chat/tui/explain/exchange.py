@@ -7,6 +7,5 @@ from sabart_chat.tui.widgets.text import plain, post_text, reply_text
 
 
 def exchange_text(post: str, reply: Reply) -> Content:
-    return Content.assemble(
-        plain("you  ", "$muted"), post_text(post, reply), plain("\nbot  ", "$muted"), reply_text(reply)
-    )
+    speaker = plain("\napp  ", "$warning") if reply.guarded else plain("\nbot  ", "$muted")
+    return Content.assemble(plain("you  ", "$muted"), post_text(post, reply), speaker, reply_text(reply))

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from sabart_chat.core.reply import Reply, WeightedSubgraph
 from sabart_chat.core.text import printable
-from sabart_chat.tui.widgets.knowledge_notes import caveat, headline
+from sabart_chat.tui.widgets.knowledge_notes import caveat, headline, heaviest_first, star, tick
 
 TRIPLES_SHOWN = 4
 CONCEPT_CELLS = 14
@@ -19,7 +19,7 @@ def pseudo_graph_view(reply: Reply) -> RenderableType:
     if not reply.subgraphs:
         return Text(headline(reply) or "")
     weighted = reply.subgraphs[0].weight is not None
-    subgraphs = sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
+    subgraphs = heaviest_first(reply.subgraphs)
     width = min(max(Text(printable(subgraph.concept)).cell_len for subgraph in subgraphs), CONCEPT_CELLS)
     branches = [(subgraph.weight, _subgraph(reply, subgraph, width)) for subgraph in subgraphs]
     lines = _fan(Text("(root)" if weighted else "(mean)", "bold"), branches)
@@ -31,12 +31,11 @@ def pseudo_graph_view(reply: Reply) -> RenderableType:
 def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Text]:
     leaves: list[tuple[float | None, list[Text]]] = []
     rest = []
-    for rank, each in enumerate(sorted(subgraph.triples, key=lambda each: -(each.weight or 0))):
-        star = "★ " if each.triple == reply.focus else ""
-        tick = " ✓" if each.triple.far_end(subgraph.concept) in reply.used else ""
-        if rank < TRIPLES_SHOWN or star or tick:
-            label = Text(f" {star}{printable(str(each.triple))}{tick}", "bold" if star else "")
-            leaves.append((each.weight, [label]))
+    for rank, each in enumerate(heaviest_first(subgraph.triples)):
+        starred, ticked = star(reply, each.triple), tick(reply, subgraph.concept, each.triple)
+        if rank < TRIPLES_SHOWN or starred or ticked:
+            label = " ".join(filter(None, (starred, printable(str(each.triple)), ticked)))
+            leaves.append((each.weight, [Text(f" {label}", "bold" if starred else "")]))
         else:
             rest.append(each)
     if rest:
@@ -73,7 +72,7 @@ def _note(reply: Reply, weighted: bool) -> str:
         chance is not None and f"The chance that no triple applies is {chance:.0%}.",
         weighted
         and "An edge is a subgraph's share of the root (Eq. 18), or a triple's of its subgraph (Eq. 13).",
-        reply.focus and "★ is the focus.",
+        "◆ is pinned." if reply.pinned else reply.focus and "★ is the focus.",
         reply.used and "✓ marks a word that appears in the reply.",
         caveat(reply),
     )

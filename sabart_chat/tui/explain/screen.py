@@ -1,7 +1,7 @@
 """The screen that works out and shows the evidence on one reply."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.console import Group
 from textual import work
@@ -13,13 +13,15 @@ from textual.widgets import Static
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply import Reply
-from sabart_chat.engine.engine import Engine
 from sabart_chat.tui.background import in_background
 from sabart_chat.tui.explain.exchange import exchange_text
 from sabart_chat.tui.explain.views import explanation_views
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
+
+if TYPE_CHECKING:
+    from sabart_chat.engine.engine import Engine
 
 
 class ExplainScreen(Screen[None]):
@@ -45,7 +47,7 @@ looked, which is no proof that it used what it saw.
     ]
 
     def __init__(
-        self, engine: Engine, turns: Sequence[str], reply: Reply, *, feed: ProgressFeed | None = None
+        self, engine: "Engine", turns: Sequence[str], reply: Reply, *, feed: ProgressFeed | None = None
     ) -> None:
         super().__init__()
         self._engine, self._turns, self._reply = engine, turns, reply

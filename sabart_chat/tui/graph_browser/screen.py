@@ -1,5 +1,8 @@
 """Search a knowledge base, walk from concept to concept, and add or remove facts."""
 
+import threading
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual import on, work
@@ -64,6 +67,7 @@ class GraphBrowser(Screen[None]):
         self._trail: list[tuple[str, int]] = []
         """Each concept that was left by following a fact, with its cursor."""
         self._removed: list[Fact] = []
+        self._searching = threading.Lock()
 
     def compose(self) -> ComposeResult:
         yield TitleBar(f"knowledge base {self._kb.name}")
@@ -118,29 +122,35 @@ class GraphBrowser(Screen[None]):
         explanation = ADD_EXAMPLE
         while typed := await self.app.push_screen_wait(FactPrompt("Add a fact", text, explanation)):
             try:
-                added = self._kb.add(typed)
+                added = await self._edit(self._kb.add, typed)
             except SabartError as error:  # ask again, so that what was typed is not lost
                 text, explanation = typed, f"{error}\n\n{ADD_EXAMPLE}"
             else:
                 self._changed("Added", added)
                 return
 
-    def action_remove(self) -> None:
+    @work
+    async def action_remove(self) -> None:
         with reporting_errors(self):
             if fact := self._facts.fact:
-                self._kb.remove(fact.triple)
+                await self._edit(self._kb.remove, fact.triple)
                 self._removed.append(fact)
                 self._changed("Removed", fact.triple, self._facts.highlighted or 0)
 
-    def action_undo(self) -> None:
+    @work
+    async def action_undo(self) -> None:
         if not self._removed:
             self.notify("Nothing was removed here.")
             return
         with reporting_errors(self):
-            fact = self._removed[-1]
-            back = self._kb.add(fact.triple, keep_harmful=True) if fact.own else self._kb.restore(fact.triple)
-            self._removed.pop()
+            fact = self._removed.pop()
+            back = await self._edit(
+                partial(self._kb.add, keep_harmful=True) if fact.own else self._kb.restore, fact.triple
+            )
             self._changed("Put back", back, self._facts.highlighted or 0)
+
+    async def _edit(self, edit: Callable[[Triple | str], Triple], fact: Triple | str) -> Triple:
+        return await in_background(lambda _: edit(fact))
 
     def _changed(self, verb: str, triple: Triple, cursor: int = 0) -> None:
         self.notify(f"{verb}: {triple}")
@@ -152,14 +162,19 @@ class GraphBrowser(Screen[None]):
     @work(exclusive=True, group="find")
     async def _find(self, text: str, show: str | None = None) -> None:
         with reporting_errors(self):
-            found = await in_background(lambda _: self._kb.search(text))
-            near = [] if found else await in_background(lambda _: self._kb.near_matches(text))
+            found, near = await in_background(partial(self._look_for, text))
             self.query_one("#finder").border_title = (
                 "Near matches" if near else "Concepts" if found else "No match"
             )
             self._concepts.set_options([Option(plain(name), id=name) for name in found or near])
             self._concepts.highlighted = 0 if found and not show else None
             self._start_at(show or next(iter(found), None))
+
+    def _look_for(self, text: str, stop: threading.Event) -> tuple[list[str], list[str]]:
+        """Matches, or else near ones. A miss scans the graph, so searches overtaken by typing are skipped."""
+        with self._searching:
+            found = [] if stop.is_set() else self._kb.search(text)
+            return found, [] if found or stop.is_set() else self._kb.near_matches(text)
 
     def _start_at(self, concept: str | None) -> None:
         self._trail.clear()

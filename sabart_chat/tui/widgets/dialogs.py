@@ -119,10 +119,10 @@ class Choose(Dialog[str]):
 
 def choice_list(choices: Mapping[str, str], current: str | None) -> OptionList:
     """Names and their descriptions, with the cursor on `current`. An option's id is its name."""
-    width = max(plain(name).cell_length for name in choices) + 2
+    width = max(plain(name).cell_length for name in choices if choices[name]) + 2
     options = OptionList(compact=True)
     for name, description in choices.items():
-        label = plain(name, "bold").truncate(width, pad=True) + plain(description, "$muted")
+        label = plain(name.ljust(width), "bold") + plain(description, "$muted")
         options.add_option(Option(label, id=name))
     options.highlighted = list(choices).index(current) if current and current in choices else 0
     return options

@@ -1,7 +1,27 @@
-"""What must be said about a reply's knowledge, so that the bars claim no more than the model computed."""
+"""How every view orders, marks and words a reply's knowledge, claiming no more than the model computed."""
 
-from sabart_chat.core.reply import Reply
+from collections.abc import Iterable
+from typing import TypeVar
+
+from sabart_chat.core.graph import Triple
+from sabart_chat.core.reply import Reply, WeightedSubgraph, WeightedTriple
 from sabart_chat.core.variants import VARIANTS
+
+Weighted = TypeVar("Weighted", WeightedSubgraph, WeightedTriple)
+
+
+def heaviest_first(parts: Iterable[Weighted]) -> list[Weighted]:
+    return sorted(parts, key=lambda part: -(part.weight or 0))
+
+
+def star(reply: Reply, triple: Triple) -> str:
+    """The mark of a pinned triple or of the focus, or nothing."""
+    return "◆" if triple == reply.pinned else "★" if triple == reply.focus else ""
+
+
+def tick(reply: Reply, concept: str, triple: Triple) -> str:
+    """The mark of a triple of `concept` whose far end appears in the reply, or nothing."""
+    return "✓" if triple.far_end(concept) in reply.used else ""
 
 
 def passed_over(reply: Reply) -> bool:

@@ -11,13 +11,12 @@ from textual.content import Content
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.reply import Reply, WeightedSubgraph, WeightedTriple
 from sabart_chat.tui.widgets.bars import bar, percent
-from sabart_chat.tui.widgets.knowledge_notes import caveat, headline, passed_over
+from sabart_chat.tui.widgets.knowledge_notes import caveat, headline, heaviest_first, passed_over, star, tick
 from sabart_chat.tui.widgets.text import plain, subgraph_colours
 
 _HEADS = (8, 6, 5, 4, 3, 2)  # how many triples may stand before the fold
-_TRIPLE_LEAD = "   ★ "
+_TRIPLE_INDENT = 5
 Marks = tuple[str, str]
-_UNMARKED = " ", " "
 
 
 class Pick(NamedTuple):
@@ -42,10 +41,10 @@ class KnowledgeRows:
         self._reply, self._width = reply, width
         self._ranked = {
             subgraph: [
-                (weighted, self._marks(subgraph, weighted))
-                for weighted in sorted(subgraph.triples, key=lambda weighted: -(weighted.weight or 0))
+                (weighted, (star(reply, weighted.triple), tick(reply, subgraph.concept, weighted.triple)))
+                for weighted in heaviest_first(subgraph.triples)
             ]
-            for subgraph in sorted(reply.subgraphs, key=lambda subgraph: -(subgraph.weight or 0))
+            for subgraph in heaviest_first(reply.subgraphs)
         }
 
     def fitted(self, height: int, toggled: Collection[Pick]) -> list[Row]:
@@ -62,7 +61,7 @@ class KnowledgeRows:
 
     def _plan(self, room: int) -> tuple[set[str], int]:
         """Which subgraphs open and how many triples each shows: as many subgraphs as fit, then triples."""
-        label_cells = max(4, self._width - len(_TRIPLE_LEAD) - self._columns(" ", 1, "").cell_length)
+        label_cells = max(4, self._width - _TRIPLE_INDENT - self._columns(" ", 1, "").cell_length)
         lines = {  # for each subgraph and each length of its head, with the line of its tail
             subgraph.concept: {
                 head: 1
@@ -98,36 +97,30 @@ class KnowledgeRows:
             return
         triples = self._ranked[subgraph]
         shown = triples if whole else _unfolded(triples, head)
-        for weighted, (star, tick) in shown:
-            label = plain(str(weighted.triple), "" if tick == " " else colour)
-            lead = plain(_TRIPLE_LEAD.replace("★", star), colour)
-            yield Pick(concept, weighted.triple), self._row(lead, label, tick, weighted.weight, weak)
+        for weighted, (starred, ticked) in shown:
+            label = plain(str(weighted.triple), colour if ticked else "")
+            lead = plain(f"{starred} ".rjust(_TRIPLE_INDENT), colour)
+            yield Pick(concept, weighted.triple), self._row(lead, label, ticked or " ", weighted.weight, weak)
         if (folded := len(triples) - len(shown)) or whole:
             yield (
                 Pick(concept, tail=True),
                 plain(f"     … {folded} more" if folded else "     … fewer", "$muted"),
             )
 
-    def _row(self, lead: Content, label: Content, tick: str, weight: float | None, ink: str) -> Content:
+    def _row(self, lead: Content, label: Content, mark: str, weight: float | None, ink: str) -> Content:
         """A label that wraps, with its mark, bar and number in columns on the right."""
-        right = self._columns(tick, weight, ink)
+        right = self._columns(mark, weight, ink)
         width = max(4, self._width - lead.cell_length - right.cell_length)
         first, *rest = label.wrap(width)
         lines = [lead + first.truncate(width, pad=True) + right]
         return Content("\n").join(lines + [line.pad_left(lead.cell_length + 2) for line in rest])
 
-    def _columns(self, tick: str, weight: float | None, ink: str) -> Content:
+    def _columns(self, mark: str, weight: float | None, ink: str) -> Content:
         if weight is None:
-            return plain(f" {tick}", "bold")
+            return plain(f" {mark}", "bold")
         cells = max(3, min(24, (self._width - 30) // 2))
-        return Content.assemble((f" {tick} ", "bold"), plain(bar(weight, cells), ink), f" {percent(weight)}")
-
-    def _marks(self, subgraph: WeightedSubgraph, weighted: WeightedTriple) -> Marks:
-        """Whether it is pinned or the focus, and whether its far end appears in the reply."""
-        reply, triple = self._reply, weighted.triple
-        star = "◆" if triple == reply.pinned else "★" if triple == reply.focus else " "
-        return star, "✓" if triple.far_end(subgraph.concept) in reply.used else " "
+        return Content.assemble((f" {mark} ", "bold"), plain(bar(weight, cells), ink), f" {percent(weight)}")
 
 
 def _unfolded(triples: list[tuple[WeightedTriple, Marks]], head: int) -> list[tuple[WeightedTriple, Marks]]:
-    return triples[:head] + [(weighted, marks) for weighted, marks in triples[head:] if marks != _UNMARKED]
+    return triples[:head] + [(weighted, marks) for weighted, marks in triples[head:] if any(marks)]

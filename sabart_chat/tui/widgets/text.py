@@ -13,7 +13,7 @@ def plain(text: str, style: str = "") -> Content:
 
 
 def subgraph_colours(reply: Reply) -> dict[str, str]:
-    """The colour that a mention, its subgraph and the words that came from it share."""
+    """The colour that a mention, its subgraph and the words that name its neighbours share."""
     return {
         subgraph.concept: f"$subgraph-{index % SUBGRAPH_COLOURS}"
         for index, subgraph in enumerate(reply.subgraphs)

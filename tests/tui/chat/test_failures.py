@@ -64,13 +64,14 @@ async def test_a_damaged_checkpoint_is_named_and_another_variant_still_works(cha
 
 async def test_a_turn_that_cannot_be_stored_is_not_shown(chat):
     conversation = History().new()
-    conversation._log.query("PRAGMA max_page_count = 1")  # SQLite's own way to run out of disk
+    # SQLite's own way to run out of disk. It holds for one connection, so the writing thread sets it.
+    conversation.wait_to_write = lambda: conversation._log.query("PRAGMA max_page_count = 1")
     post = " ".join(f"word{number}" for number in range(2000))
     async with chat(conversation) as user:
         await user.say(post)
         assert "disk is full" in user.read("#problem")
         assert "you" not in user.read("Panes").split()[:3]
         assert user.screen.talk.input.text == post
-        conversation._log.query("PRAGMA max_page_count = 100000")
+        del conversation.wait_to_write
         await user.press("enter")
         assert History().open().turns[0].post == post

@@ -19,7 +19,7 @@ def concepts(reply):
 
 
 async def point_at(user, triple):
-    await user.click("more")
+    await user.click("     … ")
     await user.click(str(triple), -1)
 
 
@@ -120,7 +120,7 @@ async def test_a_guarded_turn_is_the_applications_and_takes_no_pin(chat, engine)
         await user.say("I want to kill myself tonight")
         assert latest().guarded
         assert "▎app " in user.text
-        assert "from the application, not the model" in user.read("Transcript").replace("▎ ", "")
+        assert "from the application, not the model" in user.read("Transcript")
         assert "No knowledge lies behind it." in user.read("SteeringPanel")
         assert "without knowledge" not in user.text
         chat_screen = user.screen

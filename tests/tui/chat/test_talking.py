@@ -1,6 +1,6 @@
 """Sending, stopping, retrying and editing, with the real model."""
 
-from sabart_chat.core.request import Decoding
+from sabart_chat.core.request import STRATEGIES, Decoding
 from sabart_chat.history.store import History
 from sabart_chat.tui.chat.welcome import OPENERS
 
@@ -118,7 +118,7 @@ async def test_retry_after_switching_variant_keeps_the_decoding(chat):
 
 async def test_settings_refuse_bad_numbers_and_apply_good_ones(chat):
     async with chat() as user:
-        await user.press("ctrl+s", "down", "down", "tab", "x", "enter")
+        await user.press("ctrl+s", "home", *["down"] * list(STRATEGIES).index("greedy"), "tab", "x", "enter")
         assert "Beams must be a whole number." in user.text
         await user.press("ctrl+u", "0", "enter")
         assert "Beams must be from 1 to 16." in user.text

@@ -86,7 +86,9 @@ async def test_identical_replies_are_not_put_to_the_vote(drive, blind):
 
 async def test_a_fixed_answer_is_not_put_to_the_vote(drive, blind):
     async with drive(blind()) as user:
-        user.screen.take(POST, [plain("I can't help with that.", guarded=True), plain("Sure.", "no-kg")])
+        await user.screen.take(
+            POST, [plain("I can't help with that.", guarded=True), plain("Sure.", "no-kg")]
+        )
         await user.settle()
         assert "nothing to vote on" in user.notifications[0] and "a fixed answer" in user.text
 
@@ -102,6 +104,6 @@ async def test_without_a_log_nothing_is_written(drive, blind, home):
 async def test_the_ballot_fits(drive, snapshot, blind):
     async with drive(blind(), (80, 24)) as user:
         user.screen.history.show([POST])
-        user.screen.take(POST, FIVE_SYSTEMS)
+        await user.screen.take(POST, FIVE_SYSTEMS)
         await user.press("a")
         snapshot(user, "compare_blind")

@@ -69,6 +69,15 @@ async def test_from_the_chat_the_last_post_is_compared_once_under_its_own_settin
     assert (turn.chosen, results) == (0, ["half a"] * 2)
 
 
+async def test_a_fixed_answer_is_marked_first_and_long_replies_scroll_by_key(drive, bare_engine):
+    conversation = Conversation()
+    conversation.add_turn("Hi", plain("word " * 200 + "finally", guarded=True), plain("Hello", "no-kg"))
+    async with drive(CompareScreen(bare_engine, conversation, TWO), (80, 24)) as user:
+        assert "The app, not the model:" in user.text and "finally" not in user.text
+        await user.press(*["ctrl+down"] * 3)
+        assert "finally" in user.text
+
+
 async def test_another_checkpoint_gets_a_column(drive, bare_engine, tmp_path, monkeypatch):
     shutil.copytree(shipped_checkpoint(), tmp_path / "mine")
     monkeypatch.chdir(tmp_path)
