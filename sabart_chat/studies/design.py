@@ -7,7 +7,7 @@ from msgspec import Struct
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Decoding
-from sabart_chat.studies.votes import Judge
+from sabart_chat.studies.votes import Judge, Vote
 
 MAX_ITEMS = 10_000
 MAX_ANNOTATORS = 500
@@ -92,6 +92,14 @@ class Plan(Struct, frozen=True, kw_only=True):
             screening_misses=screening // 4 if screening_misses is None else screening_misses,
             **settings,
         )
+
+    def objection(self, vote: Vote) -> str | None:
+        """Why a vote cannot count under these rules."""
+        if self.forced_choice and vote.choice not in ("a", "b"):
+            return f"the study takes only a or b, not {vote.choice}"
+        if self.reason_required and not vote.reason.strip():
+            return "the study requires a reason"
+        return None
 
     def __post_init__(self) -> None:
         for holds, rule in (

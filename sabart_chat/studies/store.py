@@ -13,6 +13,7 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import data_dir
 from sabart_chat.studies.design import Design, Plan
 from sabart_chat.studies.schema import MIGRATIONS
+from sabart_chat.studies.soundness import is_sound
 from sabart_chat.studies.votes import Annotator, Assignment, Item, Vote
 
 SUFFIX = ".sqlite"
@@ -28,9 +29,13 @@ class Study:
 
     @classmethod
     def open(cls, name: str) -> "Study":
+        require_study(name)
+        study = cls(name)
+        if not is_sound(study.database):
+            raise SabartError(f"Cannot use {study.database.path}: it is damaged. Restore a backup.")
         if not cls.exists(name):
             raise _no_such(name)
-        return cls(name)
+        return study
 
     @classmethod
     def exists(cls, name: str) -> bool:
@@ -81,6 +86,19 @@ class Study:
             CROSS JOIN items ON items.id = item CROSS JOIN annotators ON annotators.id = annotator"""
         )
         return [Vote(*row) for row in rows]
+
+    def counted_votes(self) -> list[Vote]:
+        """What reports and exports draw on: no vote of an excluded annotator, and none against the plan."""
+        votes, plan = self.votes(), self.design.plan
+        if plan is None:
+            return votes
+        excluded = {annotator.pseudonym for annotator in self.annotators() if annotator.excluded}
+        live = {row[0] for row in self.database.query("SELECT key FROM items WHERE kind = 'live'")}
+        return [
+            vote
+            for vote in votes
+            if vote.annotator not in excluded and (vote.item in live or not plan.objection(vote))
+        ]
 
     def annotators(self) -> list[Annotator]:
         """In the order in which they joined, the withdrawn included."""

@@ -1,16 +1,21 @@
 import shutil
 import sqlite3
+import uuid
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.studies.ballot import Ballot
+from sabart_chat.studies.merge import merge
 from sabart_chat.studies.packets import import_votes
 from sabart_chat.studies.roster import seat
 from sabart_chat.studies.store import Study, study_path
-from tests.studies.building import NAME, both, join, make_study
+from sabart_chat.studies.votes import Item, Vote
+from tests.studies.building import NAME, both, join, make_study, prefer_tea
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -75,3 +80,35 @@ def test_a_full_disk_refuses_the_vote_and_keeps_the_earlier_ones():
     with pytest.raises(SabartError, match="disk is full"):
         ballot.record(both(2, "a", reason="long " * 400))
     assert [vote.choice for vote in study.votes()] == ["tie", "tie"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE design SET json = substr(json, 2)",
+        "UPDATE design SET json = replace(json, 'zorblax', 'zorKlax')",
+        "UPDATE items SET json = substr(json, 2)",
+        "UPDATE items SET key = key || '?'",
+        "UPDATE items SET kind = 'comparad'",
+        "DELETE FROM items WHERE id = 1",
+        "DELETE FROM assignments WHERE position = 2",
+        "UPDATE assignments SET first = 'c'",
+        "UPDATE annotators SET seat = 99",
+        "UPDATE annotators SET name = x'00'",
+        "UPDATE votes SET choice = 'c'",
+        "UPDATE votes SET seconds = 'soon'",
+        "ALTER TABLE annotators RENAME name TO nome",
+    ],
+)
+def test_damage_that_sqlite_cannot_see_is_refused_before_anything_is_counted(run, damage):
+    prefer_tea(join(make_study(), "ada"))
+    with closing(sqlite3.connect(study_path(NAME), isolation_level=None)) as connection:
+        connection.execute(damage)
+    assert "is damaged" in run("study", "export", NAME, fails=True).stderr
+
+
+@given(st.text(st.sampled_from('\x00\x08\x1b"\\é😀1e'), min_size=1))
+def test_no_name_makes_a_study_look_damaged(name):
+    study = Study.open_or_create(uuid.uuid4().hex)
+    merge(study, [Item(name, (name,), name, "other", "", "", "")], [Vote(name, name, name, "a")])
+    assert len(Study.open(study.name).votes()) == 1

@@ -35,7 +35,7 @@ def planned():
     live = Item("l", ("Hey",), "ours", "theirs", "Hi.", "Yo.", "chat", "live")
     systems = (StudySystem("ours"), StudySystem("theirs"))
     design = Design(criteria=PAPER_CRITERIA, systems=systems, plan=Plan(items=6, screening=1))
-    queue = [Assignment(0, place, item.key, "b") for place, item in enumerate(items)]
+    queue = [Assignment(0, place, item.key, "b") for place, item in enumerate(items, 1)]
     study = Study.create("planned", design, [*items, screen, same], queue)
     votes = [Vote(item.key, "Ada", "appropriateness", "a", "b", 2.5, "- it fits") for item in items]
     votes += [Vote("i0", "Ada", "informativeness", "both-bad", "b"), Vote("l", "Ada", "fun", "b")]
