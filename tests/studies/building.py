@@ -29,7 +29,7 @@ def frozen(name, replies):
 def draft_of(prompts, contestants, allow_fewer=False, **settings):
     plan = Plan(**settings)
     sample = Sample(prompts, pair_up(contestants, plan), plan)
-    sample.draw()
+    sample.draw(allow_fewer=allow_fewer)
     return Draft.of(sample, worded(), screening_items(plan), allow_fewer=allow_fewer)
 
 

@@ -111,7 +111,7 @@ def create(
         engine = Engine(kb, backend, guard, progress)
         contestants = systems.generated(variants, decoding, engine, control) + outside
         sample = Sample(prompts, pair_up(contestants, plan, against_first=against_first), plan)
-        sample.draw(progress)
+        sample.draw(progress, allow_fewer=allow_fewer or dry_run)
 
     asking = sys.stdin.isatty() and not (yes or dry_run)
     draft = Draft.of(sample, design, screening, allow_fewer=allow_fewer or asking or dry_run)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.studies.design import Design, Plan
+from sabart_chat.studies.names import folded
 from sabart_chat.studies.sampling.contestants import Contestant
 from sabart_chat.studies.sampling.draw import Sample
 from sabart_chat.studies.sampling.queues import deal
@@ -32,12 +33,8 @@ class Draft(Struct, frozen=True):
         size = sample.shortest.differing
         fills_queues = size * len(sample.pairs) * sample.plan.votes_per_item >= sample.plan.annotators
         if sample.shortfall and not (allow_fewer and fills_queues):
-            remedies = ["Give more prompts"]
-            if len(sample.pairs) > 1 and not sample.plan.reuse_prompts:
-                remedies.append("add --reuse-prompts")
-            if fills_queues:
-                remedies.append(f"add --allow-fewer to take {size} for each pair")
-            raise SabartError(f"{sample.shortfall} {', or '.join(remedies)}.")
+            remedies = sample.remedies(f"{size} for each pair" if fills_queues else None)
+            raise SabartError(f"{sample.shortfall} {remedies}")
         plan = replace(sample.plan, items=size)
         drawn = [entry for pair in sample.pairs for entry in pair.until(size)]
         items = [item for _, item in sorted(drawn, key=lambda entry: entry[0])] + list(screening)
@@ -62,7 +59,7 @@ def pair_up(
     names = [contestant.name for contestant in contestants]
     if not 2 <= len(names) <= MAX_SYSTEMS:
         raise SabartError(f"A study needs from 2 to {MAX_SYSTEMS} systems, not {len(names)}.")
-    if twice := [name for name in names if names.count(name) > 1]:
+    if twice := [name for name in names if list(map(folded, names)).count(folded(name)) > 1]:
         raise SabartError(f"Two systems are named {twice[0]!r}. Give each its own name.")
     pairs = [(a, b) for a, b in combinations(contestants, 2) if a is contestants[0] or not against_first]
     if not plan.annotators <= (places := len(pairs) * plan.items * plan.votes_per_item) <= MAX_ASSIGNMENTS:

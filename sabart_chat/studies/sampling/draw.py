@@ -1,21 +1,23 @@
 """Draws prompts, with a seed, until each pair of systems has enough replies that differ."""
 
+import math
 import random
-import re
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.request import MAX_TURN_CHARACTERS
 from sabart_chat.studies.design import Plan, StudySystem
 from sabart_chat.studies.house_style import same_reply
 from sabart_chat.studies.sampling.contestants import Contestant, Entry
+from sabart_chat.studies.sampling.forecast import best_yield
+from sabart_chat.studies.sampling.giveaways import giveaways
 from sabart_chat.studies.sampling.prompts import Prompt, Prompts
 from sabart_chat.studies.votes import Item
 
 BATCH = 16
-_ASSISTANTS = "(?i:sabart|chatgpt|openai|anthropic|language model)"
 
 
 @dataclass
@@ -26,7 +28,12 @@ class PairSample:
     """The prompts that it may still draw. Unless prompts are reused, all pairs share one queue."""
     drawn: list[tuple[int, Item]] = field(default_factory=list)
     """Each item with its prompt's number, the identical ones too."""
+    tried: int = 0
     differing: int = 0
+
+    @property
+    def record(self) -> str:
+        return f"{self.a.name} and {self.b.name} differ on {self.differing:,} of {self.tried:,} drawn"
 
     def until(self, differing: int) -> list[tuple[int, Item]]:
         """All that was drawn until that many items had differed."""
@@ -43,16 +50,23 @@ class Sample:
         self.systems: dict[str, StudySystem] = {}
         self._random = random.Random(plan.seed)
         self._entries: dict[tuple[str, int], Entry] = {}
-        self._giveaway = _giveaways(contestant.name for pair in pairs for contestant in pair)
+        self._giveaway = giveaways(contestant.name for pair in pairs for contestant in pair)
         order = deque(self._order())
+        self._usable = len(order)
         self.pairs = [PairSample(a, b, deque(order) if plan.reuse_prompts else order) for a, b in pairs]
 
-    def draw(self, progress: Progress = silent) -> None:
-        """Stops early if the prompts run out. The pair with the fewest items always draws next."""
+    def draw(self, progress: Progress = silent, *, allow_fewer: bool = False) -> None:
+        """Ends when the prompts run out. Unless `allow_fewer`, it gives up once it is plain that they will.
+
+        The pair with the fewest items always draws next.
+        """
         wanted = self.plan.items * len(self.pairs)
         while short := [pair for pair in self.pairs if pair.differing < self.plan.items and pair.waiting]:
             progress("Finding replies that differ", sum(pair.differing for pair in self.pairs), wanted)
             pair = min(short, key=lambda pair: pair.differing)
+            # Past halfway it is better to finish, so that the researcher can take what there is.
+            if not allow_fewer and 2 * len(pair.waiting) > self._usable:
+                self._require_prompts(short)
             fair_share = len(pair.waiting) // (4 * len(short)) + 1
             size = min(BATCH, fair_share, self.plan.items - pair.differing)
             numbers = [pair.waiting.popleft() for _ in range(size)]
@@ -70,10 +84,31 @@ class Sample:
         pair = self.shortest
         if pair.differing == self.plan.items:
             return None
-        return (
-            f"The {len(self.prompts.all):,} prompts ran out: {pair.a.name} and {pair.b.name} differ on "
-            f"{pair.differing:,} of {len(pair.drawn):,} drawn, and {self.plan.items:,} are wanted."
-        )
+        return f"The {self._usable:,} prompts ran out: {pair.record}, and {self.plan.items:,} are wanted."
+
+    def remedies(self, fewer: str | None) -> str:
+        """What to do about too few prompts. `fewer` is what --allow-fewer would take, if it would help."""
+        ways = ["Give more prompts"]
+        if len(self.pairs) > 1 and not self.plan.reuse_prompts:
+            ways.append("add --reuse-prompts")
+        if fewer:
+            ways.append(f"add --allow-fewer to take {fewer}")
+        return f"{', or '.join(ways)}."
+
+    def _require_prompts(self, short: Sequence[PairSample]) -> None:
+        needs = [(self.plan.items - p.differing) / best_yield(p.differing, p.tried) for p in short]
+        if self.plan.reuse_prompts:
+            lacking = max(need - len(pair.waiting) for need, pair in zip(needs, short, strict=True))
+        else:
+            lacking = sum(needs) - len(short[0].waiting)
+        if lacking > 0:
+            each = f" for each of {len(self.pairs)} pairs" * (len(self.pairs) > 1)
+            worst = min(short, key=lambda pair: best_yield(pair.differing, pair.tried))
+            so_far = f" ({worst.record} so far)" * (worst.differing < worst.tried)
+            raise SabartError(
+                f"--items {self.plan.items}{each} needs at least {self._usable + math.ceil(lacking):,} "
+                f"prompts{so_far}, and there are {self._usable:,}. {self.remedies('what there is')}"
+            )
 
     def _order(self) -> list[int]:
         """A random order in which every conversation gives one prompt before any gives a second."""
@@ -100,6 +135,7 @@ class Sample:
     def _add(self, pair: PairSample, number: int, a: Entry, b: Entry) -> None:
         prompt = self.prompts.all[number]
         turns = _as_read(prompt, a, b)
+        pair.tried += 1
         if a.guarded or b.guarded:
             self.left_out["prompts on which the guard stepped in"] += 1
         elif any(map(self._giveaway.search, (*turns, a.text, b.text))):
@@ -126,17 +162,3 @@ def _as_read(prompt: Prompt, *entries: Entry) -> tuple[str, ...]:
     *earlier, post = prompt.turns[-max(reading.turns for reading in readings) :]
     start = min(reading.post_start for reading in readings)
     return (*earlier, f"…{post.strip()[start:]}" if start else post)
-
-
-def _giveaways(names: Iterable[str]) -> re.Pattern[str]:
-    """Finds a system's name. An everyday word, such as "human", counts only when written as a name."""
-    from simplemma import is_known
-
-    patterns = [
-        rf"(?<=[\w,] ){re.escape(name.capitalize())}"
-        if name.isalpha() and is_known(name.lower(), "en", low_memory=True)
-        else f"(?i:{re.escape(name)})"
-        for name in names
-        if len(name) > 2
-    ]
-    return re.compile(rf"(?<!\w)(?:{'|'.join((*patterns, _ASSISTANTS))})(?!\w)")

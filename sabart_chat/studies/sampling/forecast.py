@@ -1,7 +1,7 @@
 """What a study can detect, and how long it will take, worked out before anyone votes."""
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, bdtri
 
 from sabart_chat.studies.votes import Item
 
@@ -25,6 +25,11 @@ def detectable(items: int, tests: int) -> float | None:
     """The lowest win rate, in whole percent, that is found with the wanted power."""
     rates = (percent / 100 for percent in range(51, 100))
     return next((rate for rate in rates if power(items, rate, tests) >= WANTED_POWER), None)
+
+
+def best_yield(differing: int, tried: int) -> float:
+    """The highest share of differing replies that is still believable, at odds of 1 in 1,000."""
+    return 1.0 if differing == tried else float(bdtri(differing, tried, 0.001))
 
 
 def seconds_to_judge(item: Item, criteria: int, with_reason: bool) -> float:

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from scipy.stats import binom, binomtest
 
 from sabart_chat.core.errors import SabartError
@@ -55,7 +56,7 @@ def test_identical_replies_are_counted_but_never_dealt_and_the_seed_fixes_the_sa
 
 def test_prompts_that_run_out_stop_the_draw_with_a_remedy_that_works():
     arguments = numbered_prompts(30), systems(3, 30)
-    with pytest.raises(SabartError, match=r"30 prompts ran out.*--reuse-prompts.*--allow-fewer to take 10 "):
+    with pytest.raises(SabartError, match=r"at least 75 prompts.*are 30.*--reuse-prompts.*--allow-fewer"):
         draft_of(*arguments, items=25)
     fewer = draft_of(*arguments, items=25, allow_fewer=True)
     assert (fewer.design.plan.items, len(fewer.items)) == (10, 30)
@@ -63,6 +64,30 @@ def test_prompts_that_run_out_stop_the_draw_with_a_remedy_that_works():
     assert (len(reused.items), outlook(reused).conversations_met_again) == (75, 50)
     with pytest.raises(SabartError, match="differ on 0 of 30"):
         draft_of(arguments[0], [frozen("x", ["Hi."] * 30), frozen("y", ["hi"] * 30)], allow_fewer=True)
+
+
+@pytest.mark.parametrize(
+    ("items", "reuse", "most_asked"), [(200, False, 0), (150, False, 99), (400, True, 99)]
+)
+def test_a_draw_that_cannot_succeed_stops_before_the_long_work(items, reuse, most_asked):
+    asked = set()
+
+    class Watched(list):
+        def __getitem__(self, number):
+            asked.add(number)
+            return super().__getitem__(number)
+
+    contestants = [replace(one, replies=Watched(one.replies)) for one in systems(3, 500, differ_every=3)]
+    with pytest.raises(SabartError, match="needs at least"):
+        draft_of(numbered_prompts(500), contestants, items=items, reuse_prompts=reuse)
+    assert len(asked) <= most_asked
+
+
+@given(st.integers(0, 999))
+def test_a_draw_that_only_just_succeeds_is_not_given_up(seed):
+    assert (
+        draft_of(numbered_prompts(60), systems(2, 60, differ_every=3), items=20, seed=seed).plan.items == 20
+    )
 
 
 @given(
