@@ -63,6 +63,7 @@ class _Merging:
     def __init__(self, connection: sqlite3.Connection, study: Study, models: Container[str]) -> None:
         self.design, self.merged = study.design, Merged()
         self.criteria = dict.fromkeys(criterion.name for criterion in self.design.criteria)
+        self._asked = set(self.criteria)
         self.left_out = Counter(self.design.left_out)
         self._connection, self._roster, self._models = connection, Roster(study), models
         self._mismatched: set[str] = set()
@@ -89,9 +90,11 @@ class _Merging:
             return "the study has other systems or text under that item"
         if kind in (None, "identical"):
             return "the study does not put that item to the vote"
-        if self.design.plan and kind != "live" and vote.criterion not in self.criteria:
+        if self.design.plan is None or kind == "live":
+            return None
+        if vote.criterion not in self._asked:
             return "the study does not ask that"
-        return None
+        return self.design.plan.objection(vote)
 
     def add(self, vote: Vote) -> str | None:
         """Store and count a vote, or say how it disagrees with the stored one."""

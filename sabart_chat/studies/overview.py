@@ -33,7 +33,7 @@ def summaries() -> list[Summary]:
     for name in study_names():
         try:
             if Study.exists(name):
-                found.append(summary(Study(name)))
+                found.append(summary(Study.open(name)))
         except SabartError as error:
             found.append(Summary(name, str(error)))
     return found
@@ -56,21 +56,20 @@ def summary(study: Study) -> Summary:
 
 
 def standings(study: Study) -> list[Standing]:
-    query, criteria = study.database.query, len(study.design.criteria)
+    """Of someone with a queue, only the votes that bring it nearer its end count."""
+    design, query = study.design, study.database.query
     places = dict(map(tuple, query("SELECT seat, count(*) FROM assignments GROUP BY seat")))
-    cast = dict(
-        map(
-            tuple,
-            query(
-                """SELECT pseudonym, votes FROM annotators
-                JOIN (SELECT annotator AS id, count(*) AS votes FROM votes GROUP BY annotator) USING (id)"""
-            ),
-        )
+    rows = query(
+        """SELECT pseudonym, count(*) FROM votes CROSS JOIN annotators ON annotators.id = annotator
+        WHERE seat IS NULL OR (seat, item) IN (SELECT seat, item FROM assignments) AND (reason != '' OR NOT ?)
+        GROUP BY annotator""",
+        (bool(design.plan and design.plan.reason_required),),
     )
+    cast = dict(map(tuple, rows))
     found = []
     for one in study.annotators():
         votes = cast.get(one.pseudonym, 0)
-        planned = None if one.seat is None else places[one.seat] * criteria
+        planned = None if one.seat is None else places[one.seat] * len(design.criteria)
         name = "" if one.withdrawn else one.name
         found.append(Standing(name, one.pseudonym, one.judge, _status(one, votes, planned), votes, planned))
     return found

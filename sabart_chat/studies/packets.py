@@ -19,6 +19,7 @@ from sabart_chat.studies.votes import Judge
 
 VOTES_FORMAT = 1
 MAX_VOTES_CHARACTERS = 50_000_000
+OPENING_CHARACTERS = 4096
 
 _HOW_TO_ANSWER = (
     "Save the object under votes_file as a JSON file, with one entry in its answers for each item, such as "
@@ -61,8 +62,10 @@ def export_packet(study: Study, annotator: str, path: Path) -> None:
 def is_votes_file(path: Path) -> bool:
     """True of a packet as well, so that `import_votes` can say what to send in its place."""
     with open_text(path) as file:
-        text = file.read(MAX_VOTES_CHARACTERS)
-    return bool(re.match(r"\s*[{<]", text) and re.search(r'(?<!\\)"votes_format"\s*:', text))
+        opening = file.read(OPENING_CHARACTERS)
+        if not re.match(r"\s*[{<]", opening):
+            return False
+        return bool(re.search(r'(?<!\\)"votes_format"\s*:', opening + file.read(MAX_VOTES_CHARACTERS)))
 
 
 def import_votes(study: Study, path: Path) -> Merged:

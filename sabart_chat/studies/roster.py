@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.studies.design import Plan
+from sabart_chat.studies.names import checked, folded
 from sabart_chat.studies.store import Study
 from sabart_chat.studies.votes import Annotator, Judge
 
@@ -21,7 +22,7 @@ class Roster:
 
     def __init__(self, study: Study) -> None:
         self.annotators, self._study = study.annotators(), study.name
-        self._known = {key: one for one in self.annotators for key in (_key(one.name), one.pseudonym)}
+        self._known = {key: one for one in self.annotators for key in (folded(one.name), one.pseudonym)}
 
     @property
     def seated(self) -> list[Annotator]:
@@ -35,7 +36,8 @@ class Roster:
         ]
 
     def find(self, name: str) -> Annotator | None:
-        return self._known.get(_key(name)) or self._known.get(_tombstone(name))
+        name = checked("annotator", name)
+        return self._known.get(folded(name)) or self._known.get(_tombstone(name))
 
     def require(self, name: str) -> Annotator:
         if (annotator := self.find(name)) is None:
@@ -46,17 +48,16 @@ class Roster:
         """The annotator of that name, who is added if new. A pseudonym stays one, so exports round-trip."""
         if known := self.find(name):
             return known
-        if not name.strip():
-            raise SabartError("An annotator needs a name.")
-        pseudonym = _key(name)
+        name = checked("annotator", name)
+        pseudonym = folded(name)
         while not PSEUDONYM.fullmatch(pseudonym) or pseudonym in self._known:
             pseudonym = f"rater-{secrets.token_hex(4)}"
-        new = Annotator(pseudonym, name.strip(), judge, None, secrets.token_hex(16), False, False, False)
+        new = Annotator(pseudonym, name, judge, None, secrets.token_hex(16), False, False, False)
         connection.execute(
             "INSERT INTO annotators (pseudonym, name, judge, token) VALUES (?, ?, ?, ?)",
             (new.pseudonym, new.name, new.judge, new.token),
         )
-        self._known[_key(name)] = self._known[pseudonym] = new
+        self._known[folded(name)] = self._known[pseudonym] = new
         return new
 
 
@@ -71,7 +72,10 @@ def queue_for(study: Study, name: str) -> int:
     if free := roster.free_queues(plan):
         return free[0]
     names = ", ".join(annotator.name for annotator in roster.seated)
-    raise SabartError(f"Every queue of {study.name} is taken, by {names}. To carry on, give your own name.")
+    raise SabartError(
+        f"Every queue of {study.name} is taken, by {names}. To carry on, give your own name. "
+        "To replace someone, use `study withdraw`."
+    )
 
 
 def seat(study: Study, name: str) -> Annotator:
@@ -112,10 +116,6 @@ def withdraw(study: Study, name: str) -> int:
     return erased
 
 
-def _key(name: str) -> str:
-    return name.strip().casefold()
-
-
 def _tombstone(name: str) -> str:
     """Stands in for a withdrawn name, so that importing an old file cannot bring the votes back."""
-    return hashlib.sha256(_key(name).encode()).hexdigest()
+    return hashlib.sha256(folded(name).encode()).hexdigest()

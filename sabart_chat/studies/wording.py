@@ -5,9 +5,12 @@ from pathlib import Path
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import open_text
+from sabart_chat.core.text import printable
 from sabart_chat.studies.design import PAPER_CRITERIA, Criterion, Design
+from sabart_chat.studies.names import checked
 
 MAX_CRITERIA = 6
+MAX_QUESTION_CHARACTERS = 300  # the questions share one screen with the replies
 MAX_TEXT_CHARACTERS = 20_000
 
 INSTRUCTIONS = """\
@@ -40,9 +43,12 @@ def _criteria(texts: Sequence[str]) -> tuple[Criterion, ...]:
     criteria = {}
     for text in texts:
         name, _, question = (part.strip() for part in text.partition("="))
-        name = name.lower()
+        name = name and checked("criterion", printable(name)).lower()
         if not name or name in criteria:
             raise SabartError(f"The criterion {text!r} needs a name of its own, as in NAME=QUESTION.")
+        question = " ".join(printable(question).split())
+        if len(question) > MAX_QUESTION_CHARACTERS:
+            raise SabartError(f"The question of {name} is over {MAX_QUESTION_CHARACTERS} characters long.")
         criteria[name] = Criterion(name, question or usual.get(name, f"Which reply is better in {name}?"))
     if len(criteria) > MAX_CRITERIA:
         raise SabartError(f"A study can ask at most {MAX_CRITERIA} criteria.")
@@ -54,4 +60,4 @@ def _text(path: Path) -> str:
         text = file.read(MAX_TEXT_CHARACTERS + 1)
     if not text.strip() or len(text) > MAX_TEXT_CHARACTERS:
         raise SabartError(f"{path} must hold from 1 to {MAX_TEXT_CHARACTERS:,} characters of text.")
-    return text.strip()
+    return printable(text).strip()

@@ -8,7 +8,6 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("Chromium is not installed.")
+    assert chromium, "These tests need Chromium or Chrome on the PATH. `make browser` installs it."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)

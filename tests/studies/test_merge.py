@@ -65,3 +65,14 @@ def test_a_merge_that_fails_halfway_adds_nothing(study):
     with pytest.raises(KeyboardInterrupt):
         merge(study, [replace(ITEM, key="2")], votes())
     assert contents(study) == before
+
+
+def test_imported_votes_keep_the_plans_rules():
+    study = make_study(1, forced_choice=True, reason_required=True)
+    good = Vote(study.items()[0].key, "w1", "appropriateness", "a", reason="warmer")
+    merged = merge(study, [], [replace(good, choice="tie"), replace(good, reason=" "), good])
+    assert [conflict.split(": ")[1] for conflict in merged.conflicts] == [
+        "the study takes only a or b, not tie.",
+        "the study requires a reason.",
+    ]
+    assert [vote.reason for vote in study.votes()] == ["warmer"]

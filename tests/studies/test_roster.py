@@ -68,3 +68,27 @@ def test_a_live_vote_is_stored_in_the_systems_terms_whatever_the_sides():
     assert [(vote.choice, vote.first) for vote in study.votes()] == [("b", "b"), ("b", "a")]
     with pytest.raises(SabartError, match="no queue"):
         seat(study, "me")
+
+
+def test_votes_count_only_once_their_required_reason_is_given():
+    study = make_study(1, annotators=1, votes_per_item=1, reason_required=True)
+    ballot = join(study, "ada")
+    ballot.record(both(1, "a"))
+    assert (summary(study).status, study.counted_votes()) == ("open", [])
+    ballot.record(both(1, "a", reason="warmer"))
+    assert (summary(study).status, len(study.counted_votes())) == ("finished", 2)
+
+
+def test_blind_chats_do_not_finish_a_queue():
+    study = make_study(1, annotators=1, votes_per_item=1)
+    join(study, "ada")
+    record_live(study, "ada", "1", ["hi"], SHOWN, {"appropriateness": "a", "informativeness": "a"})
+    assert (summary(study).status, summary(study).votes) == ("open", 0)
+
+
+def test_a_name_is_one_short_line_however_it_is_typed():
+    study = make_study()
+    assert seat(study, "Ada\tB\n\udcff") == seat(study, "Ａda  b ?")
+    for name in (" ", "x" * 201):
+        with pytest.raises(SabartError, match="The annotator is"):
+            seat(study, name)

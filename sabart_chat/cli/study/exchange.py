@@ -10,14 +10,10 @@ import click
 from sabart_chat.cli import output
 from sabart_chat.cli.options import EXISTING_FILE, json_option, out_option
 from sabart_chat.core.text import printable
+from sabart_chat.studies.exchange.exporting import FORMATS, save
 
-FORMATS = {
-    "votes": "the vote table, as CSV",
-    "acute": "ACUTE-Eval pairings",
-    "fastchat": "FastChat battles",
-    "label-studio": "Label Studio tasks",
-    "packet": "one annotator's queue, for voting offline",
-}
+SUMMARIES = {name: format.summary for name, format in FORMATS.items()}
+SUMMARIES["packet"] = "one annotator's queue, for voting offline"
 CONFLICTS_SHOWN = 20
 
 
@@ -25,9 +21,9 @@ CONFLICTS_SHOWN = 20
 @click.argument("name")
 @click.option(
     "--format",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
+    type=click.Choice(list(SUMMARIES), case_sensitive=False),
     default="votes",
-    help="; ".join(f"{name}: {summary}" for name, summary in FORMATS.items()) + ".",
+    help="; ".join(f"{name}: {summary}" for name, summary in SUMMARIES.items()) + ".",
 )
 @out_option
 @click.option("--criterion", metavar="NAME", help="Only the votes on this criterion.")
@@ -37,22 +33,23 @@ def export(
     name: str, format: str, out: Path | None, criterion: str | None, live: bool, annotator: str | None
 ) -> None:
     """Write the votes under pseudonyms, or the items for voting elsewhere."""
-    from sabart_chat.studies.exchange.exporting import WRITERS, save
     from sabart_chat.studies.exchange.selection import Selection
     from sabart_chat.studies.packets import export_packet
     from sabart_chat.studies.store import Study
 
     if (format == "packet") != (annotator is not None):
         raise click.UsageError("--format packet and --annotator go together.")
+    if annotator is not None and (criterion or live):
+        raise click.UsageError("A packet holds a whole queue, so it takes no --criterion or --live.")
     study = Study.open(name)
     if annotator is not None:
         # The study's name may name the systems, so the file's name leaves it out.
         out = out or Path(re.sub(r"\W+", "-", f"packet {annotator.strip()}") + ".html")
         export_packet(study, annotator, out)
     elif out:
-        save(WRITERS[format](Selection(study, criterion, live)), out)
+        save(FORMATS[format].write(Selection(study, criterion, live)), out)
     else:
-        _print(WRITERS[format](Selection(study, criterion, live)))
+        _print(FORMATS[format].write(Selection(study, criterion, live)))
     if out:
         output.say(f"Wrote {out}.")
 

@@ -6,15 +6,16 @@ import click
 
 from sabart_chat.cli import output
 from sabart_chat.cli.options import json_option, out_option
+from sabart_chat.studies.report.documents import DOCUMENTS
 
-SUFFIXES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".json": "json", ".html": "html"}
+SUFFIXES = {document.suffix: name for name, document in DOCUMENTS.items()}
 
 
 @click.command()
 @click.argument("name")
 @click.option(
     "--format",
-    type=click.Choice(list(SUFFIXES.values()), case_sensitive=False),
+    type=click.Choice(list(DOCUMENTS), case_sensitive=False),
     help="[default: by the file's suffix, and charts on stdout]",
 )
 @out_option
@@ -30,7 +31,6 @@ def report(name: str, format: str | None, out: Path | None, as_json: bool) -> No
 
     from sabart_chat.core.files import write_text
     from sabart_chat.studies.report.build import build_report
-    from sabart_chat.studies.report.documents import DOCUMENTS
     from sabart_chat.studies.report.terminal import TerminalReport
 
     with output.progress_bar() as progress:
@@ -38,9 +38,9 @@ def report(name: str, format: str | None, out: Path | None, as_json: bool) -> No
     if not format:
         output.show(TerminalReport(built))
     elif out:
-        write_text(out, DOCUMENTS[format](built))
+        write_text(out, DOCUMENTS[format].write(built))
         output.say(f"Wrote {out}.")
     elif format == "json":
         output.show_json(built)
     else:
-        click.echo(DOCUMENTS[format](built), nl=False)
+        click.echo(DOCUMENTS[format].write(built), nl=False)

@@ -10,6 +10,7 @@ from sabart_chat.cli.options import expand_systems
 from sabart_chat.core.request import Decoding
 from sabart_chat.core.variants import System
 from sabart_chat.engine.engine import Engine
+from sabart_chat.studies.names import checked
 from sabart_chat.studies.sampling.contestants import Contestant, Frozen, Generated
 from sabart_chat.studies.sampling.prompts import Prompts
 
@@ -42,5 +43,5 @@ def outside(files: Sequence[str], reference: bool, prompts: Prompts) -> list[Con
         if not file or Path(text).is_file():
             name, file = "", text
         path = Path(file).expanduser()
-        systems.append(Frozen.from_file(name.strip() or path.stem, path, prompts))
+        systems.append(Frozen.from_file(checked("system", name.strip() or path.stem), path, prompts))
     return systems + ([Frozen.reference(prompts)] if reference else [])

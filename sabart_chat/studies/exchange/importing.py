@@ -18,7 +18,6 @@ from sabart_chat.studies.store import Study
 from sabart_chat.studies.votes import Vote
 
 MAX_BYTES = 2_000_000_000
-OPENING_CHARACTERS = 4096
 
 # The first whose pattern opens a file reads it.
 READERS = ((r'\s*\{\s*"', item_lines.read), (r"\s*\[\s*[{\]]", label_studio.read), ("", vote_table.read))
@@ -47,7 +46,7 @@ def import_file(
     study = Study.open(name) if Study.exists(name) else None
     intake = Intake(study.design, study.items(), progress) if study else Intake(Design(), [], progress)
     with open_text(path) as file:
-        opening = file.read(OPENING_CHARACTERS)
+        opening = file.read(packets.OPENING_CHARACTERS)
     next(read for pattern, read in READERS if re.match(pattern, opening))(path, intake)
     if not intake.votes:
         raise SabartError(f"{path} holds no votes.")

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -10,15 +9,11 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.studies.design import Design
 from sabart_chat.studies.exchange.keys import Keys
+from sabart_chat.studies.names import BadValue, checked, folded
 from sabart_chat.studies.votes import CHOICES, SWAPPED, Choice, Item, Kind, Side, Vote
 
 MAX_VOTES = 5_000_000
-MAX_NAME_CHARACTERS = 200
 REPORT_EVERY = 100_000
-
-
-class BadValue(Exception):
-    """The reader that catches it says where the value stands."""
 
 
 class Intake:
@@ -46,7 +41,7 @@ class Intake:
             raise BadValue(f"both systems are {a!r}")
         kind: Kind = "live" if live else "compared"
         return self.keys.place(
-            Item(_name("item", label), (prompt,), a, b, *replies, conversation.strip(), kind)
+            Item(checked("item", label), (prompt,), a, b, *replies, conversation.strip(), kind)
         )
 
     def vote(
@@ -80,25 +75,12 @@ class _Names(dict[str, str]):
     def __init__(self, what: str, known: Iterable[str]) -> None:
         super().__init__((name, name) for name in known)
         self._what = what
-        self._by_fold = {_fold(name): name for name in self}
+        self._by_fold = {folded(name): name for name in self}
 
     def __missing__(self, spelling: str) -> str:
-        name = _name(self._what, spelling)
-        self[spelling] = self._by_fold.setdefault(_fold(name), name)
+        name = checked(self._what, spelling)
+        self[spelling] = self._by_fold.setdefault(folded(name), name)
         return self[spelling]
-
-
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def _name(what: str, text: str) -> str:
-    name = " ".join(text.split())
-    if not name:
-        raise BadValue(f"the {what} is blank")
-    if len(name) > MAX_NAME_CHARACTERS:
-        raise BadValue(f"the {what} is named by over {MAX_NAME_CHARACTERS} characters")
-    return name
 
 
 @cache

@@ -10,7 +10,8 @@ from msgspec import Struct
 from sabart_chat.core.dialogues.dialogue import BadRecord
 from sabart_chat.core.dialogues.json_lines import decode_lines
 from sabart_chat.core.errors import SabartError
-from sabart_chat.studies.exchange.intake import BadValue, Intake
+from sabart_chat.studies.exchange.intake import Intake
+from sabart_chat.studies.names import BadValue
 
 
 class _Vote(Struct):
@@ -41,7 +42,7 @@ def read(path: Path, intake: Intake) -> None:
                 for vote in line.votes:
                     intake.vote(place, str(vote.annotator), vote.criterion, vote.choice)
             except BadValue as error:
-                raise BadRecord(number, error) from None
+                raise BadRecord(number, error.cause) from None
     except BadRecord as error:
         raise SabartError(f"{path}, {error}.") from None
 

@@ -13,6 +13,9 @@ class Keys:
         self._taken = {item.key for item in stored}
         self._stored = {_name(file_id(item), item): item.key for item in stored}
         self._placed = {(_name(file_id(item), item), _text(item)): item for item in stored}
+        self._numbered = {
+            (_name(number, item), _text(item)): item for item in stored if (number := _number(file_id(item)))
+        }
         self._uses: Counter[tuple[str, ...]] = Counter()
         self.offered: list[Item] = []
         """What the study lacks: new items, and changed ones, which it will refuse."""
@@ -27,6 +30,8 @@ class Keys:
         name = _name(item.key, item)
         identity = (name, _text(item))
         known = self._placed.get(identity)
+        if known is None and self._numbered and name not in self._stored:
+            known = self._numbered.get((_name(_number(item.key), item), identity[1]))
         if known is None:
             # Were a stored id with other text a new item, one edited cell would make votes count twice.
             key = self._stored.get(name) or self._free_key(item, name)
@@ -47,6 +52,14 @@ def file_id(item: Item) -> str:
     """The id that a stored item came under."""
     label, qualifier, number = item.key.rpartition(_qualifier(item))
     return label if qualifier and number.isdigit() else item.key
+
+
+def _number(label: str) -> str:
+    """What is left of an id once a spreadsheet has saved 007 as 7, or 1e5 as 1.00E+05. Blank for a word."""
+    try:
+        return f"{float(label.replace(',', '.')):.15g}"
+    except ValueError:
+        return ""
 
 
 def _qualifier(item: Item) -> str:

@@ -15,9 +15,10 @@ from msgspec import Struct
 
 from sabart_chat.core.dialogues.json_document import read_document
 from sabart_chat.core.errors import SabartError
-from sabart_chat.studies.exchange.intake import BadValue, Intake
+from sabart_chat.studies.exchange.intake import Intake
 from sabart_chat.studies.exchange.selection import Selection, json_list
 from sabart_chat.studies.house_style import matched
+from sabart_chat.studies.names import BadValue
 from sabart_chat.studies.votes import Choice, Item, Side, as_seen
 
 SIDES: tuple[Side, Side] = ("a", "b")
@@ -78,7 +79,7 @@ def read(path: Path, intake: Intake) -> None:
             for annotation in task.annotations:
                 _add(annotation, *sent[task.data.ref], intake)
         except BadValue as error:
-            raise SabartError(f"{path}, task {number}: {error}.") from None
+            raise SabartError(f"{path}, task {number}: {error.cause}.") from None
 
 
 def _add(annotation: _Annotation, key: str, first: Side, intake: Intake) -> None:

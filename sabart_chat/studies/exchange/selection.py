@@ -6,6 +6,7 @@ from functools import cached_property
 import msgspec
 
 from sabart_chat.core.errors import SabartError
+from sabart_chat.studies.names import folded
 from sabart_chat.studies.store import Study
 from sabart_chat.studies.votes import Item, Vote
 
@@ -14,7 +15,7 @@ class Selection:
     def __init__(self, study: Study, criterion: str | None = None, live: bool = False) -> None:
         """With `live`, the votes of blind chats in place of the study's own."""
         self.study, self.design = study, study.design
-        self._criterion = criterion and criterion.strip().casefold()
+        self._criterion = criterion and folded(criterion)
         self._kind = "live" if live else "compared"
 
     @cached_property
@@ -28,10 +29,9 @@ class Selection:
     @cached_property
     def votes(self) -> list[tuple[Item, Vote]]:
         items = {item.key: item for item in self.items}
-        excluded = {annotator.pseudonym for annotator in self.study.annotators() if annotator.excluded}
-        votes = [vote for vote in self.study.votes() if vote.item in items and vote.annotator not in excluded]
+        votes = [vote for vote in self.study.counted_votes() if vote.item in items]
         if self._criterion:
-            votes = [vote for vote in votes if vote.criterion.casefold() == self._criterion]
+            votes = [vote for vote in votes if folded(vote.criterion) == self._criterion]
             if not votes:
                 raise SabartError(f"{self.study.name} has no votes on {self._criterion!r}.")
         return [(items[vote.item], vote) for vote in votes]

@@ -10,9 +10,10 @@ from types import SimpleNamespace
 from sabart_chat.core.delimited import read_table
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.text import escape_formula, unescape_formula
-from sabart_chat.studies.exchange.intake import BadValue, Intake
+from sabart_chat.studies.exchange.intake import Intake
 from sabart_chat.studies.exchange.keys import file_id
 from sabart_chat.studies.exchange.selection import Selection
+from sabart_chat.studies.names import BadValue
 from sabart_chat.studies.votes import Item, Vote
 
 ITEM_COLUMNS = ("item", "prompt", "system_a", "system_b", "reply_a", "reply_b")
@@ -43,7 +44,7 @@ def read(path: Path, intake: Intake) -> None:
                 _flag(row, "model_labelled"),
             )
         except BadValue as error:
-            raise SabartError(f"{path}, line {line}: {error}.") from None
+            raise SabartError(f"{path}, line {line}: {error.cause}.") from None
 
 
 def write(selection: Selection) -> Iterator[str]:

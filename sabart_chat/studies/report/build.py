@@ -21,11 +21,9 @@ TASK = "Counting votes"
 
 def build_report(study: Study, progress: Progress = silent) -> Report:
     # Votes come first: whatever they name is then there, even while others vote or import.
-    votes = study.votes()
+    votes = study.counted_votes()
     progress(TASK, 1, 4)
     design, items, annotators = study.design, study.items(), study.annotators()
-    excluded = {annotator.pseudonym for annotator in annotators if annotator.excluded}
-    votes = [vote for vote in votes if vote.annotator not in excluded]
     progress(TASK, 2, 4)
     sample = Tally(_sampled(items, design), votes)
     live = Tally([item for item in items if item.kind == "live"], votes)
@@ -39,7 +37,7 @@ def build_report(study: Study, progress: Progress = silent) -> Report:
     live_criteria = list(live.votes["criterion"].unique())
     left_out = {
         **design.left_out,
-        "annotators who failed the screening, with all their votes": len(excluded),
+        "annotators who failed the screening, with all their votes": sum(one.excluded for one in annotators),
         "annotators who withdrew, with all their votes": sum(one.withdrawn for one in annotators),
     }
     report = Report(

@@ -1,6 +1,7 @@
 """The report as Markdown, LaTeX, CSV, JSON and one self-contained web page."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -12,6 +13,7 @@ from sabart_chat.studies.report.results import Comparison, Findings, Report
 
 FLOAT_ROWS = 50  # a float cannot break across pages
 LATEX_STYLE = r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+LATEX_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"  # shrinks, never enlarges
 
 
 def to_markdown(report: Report) -> str:
@@ -30,7 +32,7 @@ def to_markdown(report: Report) -> str:
 
 
 def to_latex(report: Report) -> str:
-    """Paragraphs and floats to `\\input` into a paper that loads booktabs."""
+    """Paragraphs and floats to `\\input` into a paper that loads booktabs and graphicx."""
     from tabulate import LATEX_ESCAPE_RULES
 
     def escape(text: str) -> str:
@@ -42,9 +44,10 @@ def to_latex(report: Report) -> str:
             caption = f"\\caption{{{escape(table.title)}. {escape(table.note)}}}"
             for start in range(0, len(table.rows), FLOAT_ROWS):
                 tabular = Table("", table.columns, table.rows[start : start + FLOAT_ROWS]).to_latex()
-                yield f"\\begin{{table*}}\n{LATEX_STYLE}\n{tabular}{caption}\n\\end{{table*}}"
+                fitted = f"{LATEX_FIT}{{%\n{tabular.rstrip()}}}"
+                yield "\n".join((r"\begin{table*}", LATEX_STYLE, fitted, caption, r"\end{table*}"))
 
-    parts = [f"% Study {report.study}. Needs \\usepackage{{booktabs}}."]
+    parts = [f"% Study {report.study}. Needs \\usepackage{{booktabs,graphicx}}."]
     parts += [f"\\textbf{{{escape(caution)}}}" for caution in conclusions.cautions(report)]
     if report.comparisons:
         parts += [f"\\paragraph{{Methods.}} {escape(report.methods)}", *blocks(report)]
@@ -88,12 +91,17 @@ def to_json(report: Report) -> str:
     return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
 
 
-DOCUMENTS: dict[str, Callable[[Report], str]] = {
-    "markdown": to_markdown,
-    "latex": to_latex,
-    "csv": to_csv,
-    "json": to_json,
-    "html": to_html,
+class Document(NamedTuple):
+    suffix: str
+    write: Callable[[Report], str]
+
+
+DOCUMENTS = {
+    "markdown": Document(".md", to_markdown),
+    "latex": Document(".tex", to_latex),
+    "csv": Document(".csv", to_csv),
+    "json": Document(".json", to_json),
+    "html": Document(".html", to_html),
 }
 
 

@@ -98,7 +98,11 @@ def test_a_dialogue_file_brings_its_own_reference(run, files, tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ([], "differ on 4 of 5 drawn"),
+        ([], "needs at least 100 prompts, and there are 5"),
+        (["--items", 5], "differ on 4 of 5 drawn"),
+        (["--replies", "LEFT=right.txt"], "Two systems are named"),
+        (["--replies", f"{'x' * 201}=right.txt"], "over 200 characters"),
+        (["--criterion", f"fun={'?' * 301}"], "over 300 characters"),
         (["--items", 0], "from 1 to 10,000"),
         (["--votes-per-item", 4], "Votes per item"),
         (["--screening", 99], "only 12 screening"),

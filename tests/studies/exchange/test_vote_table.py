@@ -80,6 +80,15 @@ def test_an_item_may_come_with_its_sides_swapped(load, tallies):
     assert tallies("s")["x", "y", "fit"] == (2, 0, 0)
 
 
+def test_ids_stay_text_and_are_known_again_after_a_spreadsheet_made_numbers_of_them(load, run):
+    def table(*ids):
+        return HEADER + "".join(f"{label},Hi,x,y,A,B,ann,fit,a\n" for label in ids)
+
+    load(table("007", "1e5", "1", "1.0"))
+    assert "Already there: 2." in load(table("7", "1.00E+05")).stderr
+    assert [row["item"] for row in rows(run("study", "export", "s"))] == ["007", "1e5", "1", "1.0"]
+
+
 def test_a_pair_that_was_run_twice_keeps_both_runs(load, run, tallies):
     table = TABLE + "1,Hi,y,x,Hey,Howdy,ann,fit,a\n"
     assert "each text kept as an item: 1." in load(table).stderr

@@ -63,6 +63,7 @@ def test_latex_escapes_names_everywhere(run, study):
     latex = run("study", "report", study, "--format", "latex").stdout
     assert "\\input" not in latex and "100% " not in latex
     assert latex.count("\\begin{tabular}") == latex.count("\\caption{") == latex.count("\\end{table*}") > 5
+    assert latex.count("\\resizebox") == latex.count("\\caption{")
 
 
 def test_the_page_stands_alone_in_a_browser(run, study, tmp_path, browser):
