@@ -1,5 +1,6 @@
 """SQLite files that hold users' data: private, durable, shared between processes and versioned."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,13 +77,21 @@ class Database:
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            connection = sqlite3.connect(
+                self._address(), timeout=BUSY_SECONDS, isolation_level=None, uri=True
+            )
             connection.row_factory = sqlite3.Row
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
             self._local.connection = connection
         opened: sqlite3.Connection = self._local.connection
         return opened
+
+    def _address(self) -> str:
+        """SQLite reads in a read-only folder only if it is told that it needs no side files."""
+        has_log = self.path.with_name(f"{self.path.name}-wal").exists()
+        frozen = not has_log and not os.access(self.path.parent, os.W_OK)
+        return self.path.absolute().as_uri() + ("?immutable=1" if frozen else "")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
         if self._version(len(migrations)) == len(migrations):

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+WITHHELD = "(withheld by the guard)"
+"""Stands for a text that the model wrote and the guard would not show."""
+
 
 class Source(Struct, frozen=True):
     """Something in the decoder's memory: the graph, the focus, or one word of the conversation."""

@@ -11,7 +11,7 @@ from threading import Event, RLock
 from msgspec.structs import replace
 
 from sabart_chat.core.errors import SabartError, Stopped
-from sabart_chat.core.explanation import Explanation
+from sabart_chat.core.explanation import WITHHELD, Explanation
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.reply import Reading, Reply
 from sabart_chat.core.request import Decoding, Request, Steering
@@ -192,5 +192,4 @@ class Engine:
         return time.perf_counter() - started
 
     def _fit_to_show(self, plan: Plan, text: str) -> str:
-        guarded = objection(self._guard, plan, text)
-        return guarded.text if guarded else text
+        return WITHHELD if objection(self._guard, plan, text) else text

@@ -30,3 +30,12 @@ def test_garbled_text_is_called_damage(tmp_path):
     database.path.write_bytes(database.path.read_bytes().replace(b"kept", b"k\xff\xfet"))
     with pytest.raises(SabartError, match="damaged"):
         database.query("SELECT text FROM notes")
+
+
+def test_a_read_only_folder_can_be_read_but_not_written(tmp_path, monkeypatch):
+    Database(tmp_path / "a ?#%.db", [FIRST]).close()
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # root may write anywhere
+    database = Database(tmp_path / "a ?#%.db", [FIRST])
+    assert database.query("SELECT text FROM notes")[0][0] == "kept"
+    with pytest.raises(SabartError, match="read-only"), database.transaction() as connection:
+        connection.execute("DELETE FROM notes")
