@@ -66,8 +66,8 @@ class Search:
         self._finish([c for c in complete[:beams] if c.tokens[-1] == end])
         if len(self.finished) == beams and not self._may_improve():
             self.live = []
-        # Once a reply has been found, a required word may not start late: it would only be tacked on.
-        if lacking and (not self.finished or 2 * len(lacking[0].tokens) <= self._decoding.max_tokens):
+        # A required word starts in the first half, which leaves room to finish the sentence around it.
+        if lacking and (not complete or 2 * len(lacking[0].tokens) <= self._decoding.max_tokens):
             self.live += lacking[:beams]
 
     def _extend(self, hypothesis: Hypothesis, place: int, next_tokens: NextTokens) -> list[Hypothesis]:
