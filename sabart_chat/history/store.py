@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import data_dir
 from sabart_chat.core.request import check_turn
+from sabart_chat.core.rows import typed_rows
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.log import Log, Version
 from sabart_chat.history.search import Match, find_matches
@@ -20,8 +21,9 @@ TITLE_CHARACTERS = 60
 MAX_NAME_CHARACTERS = 200
 
 _SESSIONS = """
-    SELECT id, name, started, updated,
+    SELECT id, name,
         coalesce((SELECT post FROM turns WHERE session = sessions.id AND position = 0), unanswered),
+        started, updated,
         coalesce((SELECT max(position) + 1 FROM turns WHERE session = sessions.id), 0)
     FROM sessions"""
 
@@ -128,15 +130,10 @@ class History:
 
     def _select(self, clauses: str, value: int | str) -> list[Session]:
         rows = self._log.query(f"{_SESSIONS} {clauses}", (value,)) if self.path.exists() else []
+        found = typed_rows(rows, tuple[int, str | None, str, datetime, datetime, int], self.path)
         return [
-            Session(
-                id,
-                name or _title(opening),
-                datetime.fromisoformat(started),
-                datetime.fromisoformat(updated),
-                turns,
-            )
-            for id, name, started, updated, opening, turns in rows
+            Session(id, name or _title(opening), started, updated, turns)
+            for id, name, opening, started, updated, turns in found
         ]
 
 

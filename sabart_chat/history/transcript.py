@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sabart_chat.core.explanation import WITHHELD
 from sabart_chat.history.turn import Answer, Turn
 
 
@@ -37,6 +38,7 @@ def _speaker(answer: Answer) -> str:
 
 def _remarks(answer: Answer) -> tuple[str, ...]:
     reply, without = answer.reply, answer.without_knowledge
+    unquoted = {reply.text: "the same", WITHHELD: WITHHELD}
     remarks = (
         answer.origin == "retried" and "retried",
         reply.guarded and "a fixed answer, not the model's",
@@ -44,7 +46,7 @@ def _remarks(answer: Answer) -> tuple[str, ...]:
         reply.steering.ban and f"banned: {', '.join(reply.steering.ban)}",
         reply.focus and reply.focus != reply.pinned and f"focus: {reply.focus}",
         reply.used and f"concepts that appear: {', '.join(reply.used)}",
-        without and f"without knowledge: {'the same' if without == reply.text else f'“{without}”'}",
+        without and f"without knowledge: {unquoted.get(without, f'“{without}”')}",
         answer.flagged and "flagged",
         answer.note and f"note: {answer.note}",
     )

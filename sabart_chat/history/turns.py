@@ -29,7 +29,8 @@ class PackedTurn:
 
     @property
     def intact(self) -> bool:
-        return isinstance(self.packed, bytes) and zlib.crc32(self.packed) == self.checksum
+        typed = (type(self.post), type(self.said), type(self.packed)) == (str, str, bytes)
+        return typed and zlib.crc32(self.packed) == self.checksum
 
     @cached_property
     def turn(self) -> Turn:

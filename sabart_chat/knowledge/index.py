@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph import Triple
+from sabart_chat.core.rows import typed_rows
 from sabart_chat.knowledge.indexing import FORMAT
 from sabart_chat.knowledge.sealed import SealedFile
 
@@ -53,7 +54,8 @@ class Index:
         )
 
     def relation_counts(self) -> dict[str, int]:
-        return dict(self._file.rows("SELECT name, triples FROM relations"))
+        rows = self._file.rows("SELECT name, triples FROM relations")
+        return dict(typed_rows(rows, tuple[str, int], self._file.path))
 
     def containing(self, text: str, limit: int) -> list[str]:
         """The best connected concepts with a word that starts with `text`."""

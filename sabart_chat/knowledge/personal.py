@@ -3,11 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sabart_chat.core.database import Database
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.paths import data_dir
+from sabart_chat.core.rows import typed_rows
+
+T = TypeVar("T")
 
 MIGRATIONS = [
     [
@@ -37,14 +40,17 @@ class Personal:
 
     def revision(self) -> int:
         """It changes whenever any process changes anything here."""
-        return sum(row[0] for row in self._query("SELECT revision FROM state"))
+        return sum(row[0] for row in self._query(tuple[int], "SELECT revision FROM state"))
 
     def in_use(self) -> str | None:
-        return next((row[0] for row in self._query("SELECT in_use FROM state")), None)
+        return next((row[0] for row in self._query(tuple[str | None], "SELECT in_use FROM state")), None)
 
     def edits(self, base: str) -> Edits:
         sql = "SELECT head, relation, tail FROM edits WHERE base = ? AND removed = ? ORDER BY id DESC"
-        added, removed = (tuple(Triple(*row) for row in self._query(sql, base, flag)) for flag in (0, 1))
+        added, removed = (
+            tuple(Triple(*row) for row in self._query(tuple[str, str, str], sql, base, flag))
+            for flag in (0, 1)
+        )
         return Edits(added, removed)
 
     def use(self, base: str) -> None:
@@ -72,8 +78,9 @@ class Personal:
             connection.execute("UPDATE state SET in_use = nullif(in_use, ?)", (base,))
         self._open().scrub()
 
-    def _query(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self._open().query(sql, values) if self._database or self._path.exists() else []
+    def _query(self, shape: type[T], sql: str, *values: object) -> list[T]:
+        rows = self._open().query(sql, values) if self._database or self._path.exists() else []
+        return typed_rows(rows, shape, self._path)
 
     @contextmanager
     def _change(self) -> Iterator[sqlite3.Connection]:

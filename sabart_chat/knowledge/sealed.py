@@ -57,7 +57,7 @@ class SealedFile:
         with self._lock:
             try:
                 return consume(self._connection.execute(sql, values))
-            except sqlite3.DatabaseError as error:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                 self._mend(error)
                 return consume(self._connection.execute(sql, values))
 
@@ -77,7 +77,7 @@ class SealedFile:
             uri = f"{self.path.absolute().as_uri()}?immutable=1&mode=ro"  # immutable: no locking
             self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
 
-    def _mend(self, error: sqlite3.DatabaseError) -> None:
+    def _mend(self, error: Exception) -> None:
         if not self._build:
             raise SabartError(f"{self.path} is damaged ({error}). Import it again.") from None
         self.close()

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from sabart_chat.core.dialogues.reader import read_pairs
 from sabart_chat.core.errors import SabartError
+from sabart_chat.core.explanation import WITHHELD
 from sabart_chat.core.files import MAX_LINE_CHARACTERS
 from sabart_chat.core.reply import Reply
 from sabart_chat.history.export import export
@@ -79,3 +80,11 @@ def test_an_export_cannot_replace_the_history(annotated):
     with pytest.raises(SabartError, match="history itself"):
         export(History(), History().sessions(), History().path, "jsonl")
     assert History().session().turns == 1
+
+
+def test_nothing_of_the_guard_s_is_put_in_the_model_s_mouth(run):
+    conversation = logged((POST, EXAM), ("Help", plain("A fixed answer.", guarded=True)))
+    conversation.record_without_knowledge(0, EXAM, WITHHELD)
+    shown = run("sessions", "show", 1).stdout
+    assert "app for sabart-plus: A fixed answer." in shown
+    assert f"without knowledge: {WITHHELD}" in " ".join(shown.split())

@@ -87,6 +87,18 @@ def test_a_full_disk_changes_nothing_and_the_next_write_works():
     assert [session.turns for session in History().sessions()] == [2]
 
 
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="needs a folder that refuses writes")
+def test_a_read_only_folder_can_be_read(home):
+    logged(("Hi", "a"))._log.close()
+    home.chmod(0o500)
+    try:
+        assert History().open(History().search("hi")[0].id).utterances() == ["Hi", "a"]
+        with pytest.raises(SabartError, match="read-only"):
+            History().rename(1, "Tea")
+    finally:
+        home.chmod(0o700)
+
+
 def test_a_newer_file_is_refused():
     logged(("Hi", "a"))
     execute("PRAGMA user_version = 99")
@@ -102,10 +114,18 @@ def test_a_damaged_file_is_named_and_left_alone(home):
     assert History().path.read_bytes() == b"not a database" * 100
 
 
-def test_a_damaged_turn_spoils_only_its_session():
+def test_a_garbled_value_is_reported_as_damage():
+    logged(("Hi", "a"))
+    execute("UPDATE sessions SET updated = '20#7'")
+    with pytest.raises(SabartError, match=r"history\.db: it is damaged"):
+        History().sessions()
+
+
+@pytest.mark.parametrize("column", ["packed", "said"])
+def test_a_damaged_turn_spoils_only_its_session(column):
     logged(("Hi", "a"))
     logged(("Hello", "b"))
-    execute("UPDATE turns SET packed = x'00ff' WHERE session = 1")
+    execute(f"UPDATE turns SET {column} = x'00ff' WHERE session = 1")
     with pytest.raises(SabartError, match=r"Session 1 .* is damaged"):
         History().open(1)
     History().delete(1)

@@ -172,3 +172,19 @@ assert KnowledgeBase.open().retrieve("singing dogs") and inflections("dog")
 assert not {"simplemma", "lemminflect", "sqlite_utils", "numpy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "garbling"),
+    [
+        ("personal.db", "UPDATE state SET revision = 'x'"),
+        ("personal.db", "UPDATE edits SET tail = x'00'"),
+        ("imported/mine.db", "UPDATE relations SET triples = 'x'"),
+    ],
+)
+def test_a_garbled_value_is_reported_as_damage(imported, home, file, garbling):
+    imported("dog,IsA,pet\n")[1].add("dog IsA friend")
+    with closing(sqlite3.connect(home / "knowledge" / file, isolation_level=None)) as connection:
+        connection.execute(garbling)
+    with pytest.raises(SabartError, match="is damaged"):
+        KnowledgeBase.open("mine").stats()

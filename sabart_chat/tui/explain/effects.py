@@ -5,7 +5,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from sabart_chat.core.explanation import Effect, Explanation
+from sabart_chat.core.explanation import WITHHELD, Effect, Explanation
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.text import printable
 from sabart_chat.tui.widgets.bars import percent
@@ -25,14 +25,15 @@ def effects_view(reply: Reply, explanation: Explanation) -> RenderableType:
     table.add_column("Drop", justify="right", no_wrap=True)
     table.add_column(min_width=BAR_CELLS, no_wrap=True)
     table.add_column("The bot would have said", overflow="fold")
+    remarks = {reply.text: "the same", WITHHELD: WITHHELD}
     for effect in effects:
-        same = effect.reply_without == reply.text
+        said = effect.reply_without
         table.add_row(
             Text(_name(effect, "◆" if reply.pinned else "★")),
             Text("–" if effect.attention is None else percent(effect.attention)),
             Text(f"{effect.log_prob_drop:+z.2f}"),
             _bar(effect.log_prob_drop / scale),
-            Text("the same", "dim") if same else Text(printable(effect.reply_without)),
+            Text(remarks[said], "dim") if said in remarks else Text(printable(said)),
         )
     note = (
         f"Drop is how far the reply's log-probability ({explanation.log_prob:.2f} nats) falls without that "

@@ -46,7 +46,7 @@ class FactList(OptionList):
             self._list_up_to(cursor + PAGE)
             self.highlighted = min(cursor, len(facts) - 1)
         else:
-            self.add_option(Option(plain("No facts. Press a here to add one.", "$muted"), disabled=True))
+            self.add_option(Option(plain("No facts. To add one: enter, then a.", "$muted"), disabled=True))
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         self._list_near(event.option_index)

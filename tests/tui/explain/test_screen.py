@@ -2,7 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from sabart_chat.core.explanation import WITHHELD
 from sabart_chat.core.variants import VARIANTS
+from sabart_chat.engine.guard.guard import Guard
 from sabart_chat.tui.explain.screen import ExplainScreen
 from tests.history.samples import EXAM, EXPLAINED, POST
 
@@ -30,3 +32,11 @@ async def test_it_reads_and_scrolls_in_a_small_terminal(drive, snapshot):
         await user.press("end")
         await user.until(lambda: "(root)" in user.text)
         snapshot(user, "explain_end")
+
+
+async def test_what_the_guard_would_replace_is_withheld_not_quoted(drive, engine, monkeypatch):
+    reply = engine.reply(POST)
+    monkeypatch.setattr(Guard, "check_reply", lambda *_: "cruel")
+    assert engine.without_knowledge([POST], reply) == WITHHELD
+    async with drive(ExplainScreen(engine, [POST], reply), (160, 48)) as user:
+        assert user.text.count(WITHHELD) > len(reply.subgraphs) > 0
