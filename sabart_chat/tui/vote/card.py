@@ -17,7 +17,7 @@ class CardView(VerticalScroll, can_focus=False):
 
     DEFAULT_CSS = """
     CardView {
-        max-height: 30;
+        max-height: 20;
         align-vertical: bottom;
         & > Static { padding: 0 2; }
         #replies { layout: grid; grid-size: 2 1; grid-rows: auto; margin-top: 1; }

@@ -1,11 +1,12 @@
 """The voting screen: a conversation, two replies and the questions."""
 
+import asyncio
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.text import printable
@@ -45,7 +46,7 @@ class VoteScreen(Screen[None]):
         Binding("left,backspace", "step(-1)", "back", tooltip="The item before", priority=True),
         Binding("right,s,S", "step(1)", "skip", tooltip="The next item, answered or not", priority=True),
         Binding("enter", "revisit", "answer them", tooltip="At the end, go to skipped items", priority=True),
-        Binding("escape", "leave_reason", "done", tooltip="Save the reason", priority=True),
+        Binding("enter,escape", "leave_reason", "done", tooltip="Save the reason", priority=True),
         Binding("question_mark", "instructions", "instructions", tooltip="The instructions", priority=True),
         Binding("pageup", "read(-1)", show=False, tooltip="Scroll a long item up"),
         Binding("pagedown", "read(1)", show=False, tooltip="Scroll a long item down"),
@@ -81,8 +82,9 @@ class VoteScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._sitting is None:
             return False
-        if self._reason.has_focus or action == "leave_reason":
-            return self._reason.has_focus and action == "leave_reason"
+        typing = self.focused is self._reason  # its `has_focus` lags behind a burst of keys
+        if typing or action == "leave_reason":
+            return typing and action == "leave_reason"
         ended = self._sitting.position is None
         if action == "revisit":
             return ended and self._sitting.next_open(0) is not None
@@ -100,15 +102,16 @@ class VoteScreen(Screen[None]):
     def action_explain(self) -> None:
         self.set_focus(self._reason)
 
-    def action_leave_reason(self) -> None:
+    async def action_leave_reason(self) -> None:
+        # In a burst of keys, the letters before this one must be in, and the votes after it must wait.
+        typed = asyncio.Event()
+        self._reason.call_later(typed.set)
+        await typed.wait()
         with reporting_errors(self):
             was_complete = self._rules.complete(self.sitting.answer)
             self._save_reason()
             self.set_focus(self._questions)
             self._carry_on(advance=not was_complete)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.action_leave_reason()
 
     def action_instructions(self) -> None:
         self.app.push_screen(WelcomeScreen(self._rules, consented=True))

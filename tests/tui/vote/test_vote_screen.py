@@ -61,6 +61,19 @@ async def test_keys_that_arrive_in_one_burst_keep_their_order(drive):
     assert (list(answers), answers[3].reason) == ([1, 3], "ab")
 
 
+@pytest.mark.parametrize("end", ["enter", "escape"])
+async def test_a_reason_in_a_burst_keeps_its_letters_and_takes_no_vote_after_it(drive, end):
+    ballot = join(study := make_study(3), "ada")
+    async with drive(VoteScreen(study, "ada")) as user:
+        for key in (*"arbat", end, *"bx"):
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await user.until(lambda: len(study.votes()) == 3)
+    assert [(list(one.choices.values()), one.reason) for one in ballot.answers().values()] == [
+        (["a", "b"], "bat"),
+        (["both-bad"], ""),
+    ]
+
+
 async def test_forced_choice_takes_no_tie_and_waits_for_the_reason(drive):
     join(study := make_study(2, forced_choice=True, reason_required=True), "ada")
     async with drive(VoteScreen(study, "ada")) as user:
