@@ -19,8 +19,8 @@ from sabart_chat.studies.votes import Vote
 
 MAX_BYTES = 2_000_000_000
 
-# The first whose pattern opens a file reads it.
-READERS = ((r'\s*\{\s*"', item_lines.read), (r"\s*\[\s*[{\]]", label_studio.read), ("", vote_table.read))
+# The first whose pattern opens a file reads it. Any other file is a vote table.
+JSON_READERS = ((r'\s*\{\s*"', item_lines.read), (r"\s*\[\s*[{\]]", label_studio.read))
 
 
 class Imported(Struct, frozen=True):
@@ -47,7 +47,10 @@ def import_file(
     intake = Intake(study.design, study.items(), progress) if study else Intake(Design(), [], progress)
     with open_text(path) as file:
         opening = file.read(packets.OPENING_CHARACTERS)
-    next(read for pattern, read in READERS if re.match(pattern, opening))(path, intake)
+    read = next((read for pattern, read in JSON_READERS if re.match(pattern, opening)), None)
+    if read is None and path.suffix.lower() in (".json", ".jsonl"):
+        raise SabartError(f"{path} does not start as JSON. Remove any comment or code fence around it.")
+    (read or vote_table.read)(path, intake)
     if not intake.votes:
         raise SabartError(f"{path} holds no votes.")
     merged = merge(

@@ -47,8 +47,8 @@ class Outlook(Struct, frozen=True):
         )
         lines = [
             f"Power: {self.power:.0%} for a true win rate of {EXAMPLE_WIN_RATE:.0%}; {found}.",
-            f"Work: {self.annotators} × up to {self.longest_queue:,} items, "
-            f"about {self.hours_each * 60:,.0f} min each, {self.hours:,.1f} h in all.",
+            f"Work: up to {self.longest_queue:,} items and about {self.hours_each * 60:,.0f} min "
+            f"for each annotator; {self.hours:,.1f} h for all {self.annotators}.",
         ]
         if self.left_out:
             lines.append(f"Left out: {'; '.join(f'{what} ({n:,})' for what, n in self.left_out.items())}.")

@@ -129,6 +129,11 @@ def test_a_mistake_gets_one_line_and_leaves_no_study(load, table, cause):
     assert study_names() == []
 
 
+def test_json_in_a_code_fence_is_not_taken_for_a_table(run, tmp_path):
+    (tmp_path / "votes.json").write_text('```json\n{"votes_format": 1}\n```', encoding="utf-8")
+    assert "code fence" in run("study", "import", "s", tmp_path / "votes.json", fails=True).stderr
+
+
 def test_too_many_votes_are_refused(load, monkeypatch):
     monkeypatch.setattr(intake, "MAX_VOTES", 3)
     assert "at most 3 votes" in load(TABLE, fails=True).stderr
