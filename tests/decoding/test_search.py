@@ -103,3 +103,23 @@ def test_a_required_word_may_quote_the_conversation(tokens, decoding):
 def test_a_word_is_offered_in_its_common_forms_and_never_after_a_full_stop(tokens, so_far, offered):
     spellings = Phrases({"lake", "lakes", "laking", "laked"}, tokens).spellings_after(tokens.pieces(so_far))
     assert {"".join(map(tokens.spelling, ids)) for ids in spellings} == offered
+
+
+class Rambler:
+    """Never wants to stop, and likes the required word better the later it comes."""
+
+    def __init__(self, tokens, search):
+        self.search, self.words = search, tokens.pieces(" a b c d e f g h i j k l m n o p")
+
+    def ranked(self, hypothesis):
+        return [(-0.1, self.words[len(self.search.live[hypothesis].tokens)])]
+
+    def score(self, hypothesis, tokens):
+        return [len(self.search.live[hypothesis].tokens) - 20.0] * len(tokens)
+
+
+def test_a_required_word_leaves_room_to_finish_its_sentence(tokens):
+    search = Search(Decoding(max_tokens=12), Constraints(tokens, (), 0, required={"cat"}))
+    while search.live:
+        search.advance(Rambler(tokens, search))
+    assert tokens.text(search.finished[0].tokens) == "a b c d e f cat h i j k l"
