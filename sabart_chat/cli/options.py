@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.request import STRATEGIES, Decoding
 from sabart_chat.core.variants import VARIANTS, System
 
@@ -48,7 +49,9 @@ def expand_systems(names: Sequence[str]) -> list[str]:
         if variant.lower() != "all":
             expanded.append(System.parse(name).name)
         else:
-            variants = Checkpoint.open(Path(folder).expanduser()).config.variants if folder else VARIANTS
+            variants = Checkpoint.open(
+                Path(folder).expanduser() if folder else shipped_checkpoint()
+            ).config.variants
             expanded += [f"{folder}{colon}{variant}" for variant in variants]
     return list(dict.fromkeys(expanded))
 

@@ -80,6 +80,7 @@ class _Bar:
             progress.TimeElapsedColumn(),
             progress.TimeRemainingColumn(),
             console=Console(stderr=True),
+            speed_estimate_period=3600,  # a training step on a CPU can take a minute
             transient=True,
             redirect_stdout=False,
         )

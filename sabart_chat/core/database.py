@@ -15,6 +15,7 @@ BUSY_SECONDS = 30
 Migration = Sequence[str]
 """The statements that take a schema to its next version. Released ones never change."""
 
+_GARBLED = ("decode to UTF-8", "unsupported file format")  # damage that has no error code of its own
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again",
     sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space and try again",
@@ -32,7 +33,7 @@ def explaining_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        garbled = isinstance(error, UnicodeDecodeError) or "decode to UTF-8" in str(error)
+        garbled = isinstance(error, UnicodeDecodeError) or any(sign in str(error) for sign in _GARBLED)
         primary_code = sqlite3.SQLITE_CORRUPT if garbled else getattr(error, "sqlite_errorcode", 0) & 0xFF
         if primary_code not in _REMEDIES:
             raise
