@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from sabart_chat.core.files import MAX_LINE_CHARACTERS
 from sabart_chat.core.graph import Subgraph
 
 MAX_CONTEXT_TURNS = 32  # more than a model reads; keeps a long conversation's pairs linear in its length
@@ -31,6 +32,8 @@ class Dialogue(Struct, frozen=True):
     subgraphs: tuple[Subgraph, ...] | None = None
     unanswered: bool = False
     """It is a post that lacks its response: a fine prompt, but a broken pair."""
+    conversation: int = 0
+    """As in `Pair`. The reader sets it."""
 
     @classmethod
     def of(cls, turns: Iterable[str], line: int, marked: tuple[int, ...] | None = None) -> "Dialogue":
@@ -54,10 +57,16 @@ class Dialogue(Struct, frozen=True):
         """The conversation, less its last turn if that is marked as a reply."""
         return self.turns[:-1] if self.marked and self.marked[-1] == len(self.turns) - 1 else self.turns
 
-    def pairs(self, conversation: int) -> Iterator[Pair]:
+    def continues(self, previous: "Dialogue") -> bool:
+        """Whether it goes on from `previous` or answers the same post, as pairs cut from one talk do."""
+        return self.marked is not None and (
+            previous.turns[-1] in self.turns[-3:-1] or previous.turns[:-1] == self.turns[:-1]
+        )
+
+    def pairs(self) -> Iterator[Pair]:
         for index in self.replies:
             context = self.turns[max(0, index - MAX_CONTEXT_TURNS) : index]
-            yield Pair(context, self.turns[index], conversation, self.subgraphs)
+            yield Pair(context, self.turns[index], self.conversation, self.subgraphs)
 
 
 class BadRecord(Exception):
@@ -66,6 +75,12 @@ class BadRecord(Exception):
     def __init__(self, line: int, cause: object) -> None:
         super().__init__(f"line {line}: {cause}")
         self.cause = cause
+
+
+def check_size(characters: int, line: int) -> None:
+    """For the formats in which a conversation can span lines, and so escapes their limit."""
+    if characters > MAX_LINE_CHARACTERS:
+        raise BadRecord(line, f"the conversation is over {MAX_LINE_CHARACTERS:,} characters long")
 
 
 def _spoken(turns: Iterable[str]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
-from sabart_chat.core.dialogues.lines import filled_lines
+from sabart_chat.core.dialogues.lines import EpisodeLine, episodes, filled_lines
 from sabart_chat.core.dialogues.parlai_numbered import SILENCE
 
 _PERSONA = re.compile(r"^(your|partner's) persona:.*", re.MULTILINE)
@@ -16,18 +16,19 @@ def recognises(path: Path, opening: str) -> bool:
 
 
 def read(path: Path) -> Iterator[Dialogue]:
-    turns: list[str] = []
-    start = 1
+    return episodes(_lines(path))
+
+
+def _lines(path: Path) -> Iterator[EpisodeLine]:
+    done = True
     for number, line in filled_lines(path):
         fields = dict(field.partition(":")[::2] for field in line.strip().split("\t"))
         if "text" not in fields:
             raise BadRecord(number, "it has no text: field")
         label = fields.get("labels", fields.get("eval_labels", "")).partition("|")[0]
-        turns += [_PERSONA.sub("", _unescape(fields["text"])).replace(SILENCE, ""), _unescape(label)]
-        if fields.get("episode_done", "").lower() in ("true", "1"):
-            yield Dialogue.of(turns, start)
-            turns, start = [], number + 1
-    yield Dialogue.of(turns, start)
+        text = _PERSONA.sub("", _unescape(fields["text"])).replace(SILENCE, "")
+        yield EpisodeLine(number, done, [text, _unescape(label)])
+        done = fields.get("episode_done", "").lower() in ("true", "1")
 
 
 def _unescape(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
-from sabart_chat.core.dialogues.lines import filled_lines
+from sabart_chat.core.dialogues.lines import EpisodeLine, episodes, filled_lines
 from sabart_chat.core.dialogues.spacing import detokenise
 
 SILENCE = "__SILENCE__"
@@ -16,16 +16,16 @@ def recognises(path: Path, opening: str) -> bool:
 
 
 def read(path: Path) -> Iterator[Dialogue]:
-    turns: list[str] = []
-    start = 1
+    return episodes(_lines(path))
+
+
+def _lines(path: Path) -> Iterator[EpisodeLine]:
     for number, line in filled_lines(path):
         index, _, rest = line.strip().partition(" ")
         if not index.isdecimal():
             raise BadRecord(number, "it does not start with a number")
-        if index == "1":
-            yield Dialogue.of(turns, start)
-            turns, start = [], number
+        turns = []
         if "\t" in rest:  # a line without a label is a persona, which nobody says
             text, labels, *_ = rest.replace("\\n", "\n").split("\t")
-            turns += [detokenise(turn) for turn in (text, labels.partition("|")[0]) if turn != SILENCE]
-    yield Dialogue.of(turns, start)
+            turns = [detokenise(turn) for turn in (text, labels.partition("|")[0]) if turn != SILENCE]
+        yield EpisodeLine(number, index == "1", turns)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from sabart_chat.core.dialogues import (
     ccm,
     daily_dialog,
@@ -37,8 +39,8 @@ FORMATS: tuple[Format, ...] = (
 
 def read_pairs(path: Path, triples: Path | None = None) -> Iterator[Pair]:
     """Each reply with its context, in the file's order. With `triples`, CCM records bring their graphs."""
-    for conversation, dialogue in enumerate(read_dialogues(path, triples)):
-        yield from dialogue.pairs(conversation)
+    for dialogue in read_dialogues(path, triples):
+        yield from dialogue.pairs()
 
 
 def read_dialogues(path: Path, triples: Path | None = None) -> Iterator[Dialogue]:
@@ -61,11 +63,15 @@ def read_prompts(path: Path) -> Iterator[tuple[str, ...]]:
 
 
 def _answered(dialogues: Iterator[Dialogue]) -> Iterator[Dialogue]:
+    """Those that hold a reply, each with the number of its conversation."""
+    previous, conversation = None, 0
     for dialogue in dialogues:
         if dialogue.unanswered:
             raise BadRecord(dialogue.line, "it has a post and no response")
         if dialogue.replies:
-            yield dialogue
+            conversation += previous is not None and not dialogue.continues(previous)
+            yield replace(dialogue, conversation=conversation)
+            previous = dialogue
 
 
 def _prompts(path: Path) -> Iterator[Dialogue]:

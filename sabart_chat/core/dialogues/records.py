@@ -32,7 +32,7 @@ class Record(Struct):
     turns: list[str] | None = None
     messages: list[Message] | None = None
     content: list[Utterance] | str | None = None  # Topical-Chat
-    history: list[str] = []
+    history: tuple[str, ...] = ()
     post: str | None = None
     response: str | None = None
 

@@ -11,6 +11,10 @@ ALIASES = {
         ("prompt", "input", "question", "query", "user", "message", "context", "source", "src"), "post"
     ),
     **dict.fromkeys(("reply", "output", "answer", "target", "tgt", "reference", "assistant"), "response"),
+    # Beside a reference, one of these makes the file ambiguous, so the wrong column is never scored.
+    **dict.fromkeys(
+        ("generated", "generation", "prediction", "hypothesis", "candidate", "completion"), "response"
+    ),
 }
 
 

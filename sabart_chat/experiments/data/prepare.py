@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from sabart_chat.core.dialogues.dialogue import Dialogue
 from sabart_chat.core.dialogues.reader import read_dialogues
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import build_once, open_text
+from sabart_chat.core.files import build_once, digest, read_lines
 from sabart_chat.core.paths import cache_dir
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.tokens import Tokens
@@ -34,28 +35,16 @@ def prepare(path: Path, tokens: Tokens, graphs: KnowledgeBase | Path, progress: 
     def build(folder: Path) -> None:
         folder.mkdir()
         writer = TableWriter(folder, tokens, knowledge)
-        label, lines = f"Preparing {path.name}", _count_lines(path)
-        for chunk in _chunks(read_dialogues(path, triples)):
+        chunks = _chunks(read_dialogues(path, triples))
+        first = next(chunks)  # a file in the wrong format is refused before it is read to its end
+        label, lines = f"Preparing {path.name}", sum(1 for _ in read_lines(path))
+        for chunk in chain([first], chunks):
             progress(label, chunk[0].line - 1, max(lines, chunk[0].line))
             writer.add(chunk)
         writer.finish()
         progress(label, lines, lines)
 
     return Tables(build_once(cache_dir() / "dialogues" / name, build))
-
-
-def digest(paths: list[Path]) -> str:
-    """Names files by their content, wherever they lie."""
-    whole = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()[:16]
-
-
-def _count_lines(path: Path) -> int:
-    with open_text(path) as file:
-        return 1 + sum(block.count("\n") for block in iter(lambda: file.read(1 << 20), ""))
 
 
 def _chunks(dialogues: Iterator[Dialogue]) -> Iterator[list[Dialogue]]:

@@ -10,7 +10,7 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.experiments.data.ragged import Ragged
 from sabart_chat.experiments.data.statistics import Statistics
 
-FORMAT = 1  # part of the cache key: raise it when reading, linking or these files change
+FORMAT = 2  # part of the cache key: raise it when reading, linking or these files change
 RAGGED = ("turns", "lowered", "pairs", "graphs", "links", "subgraphs", "nodes", "words")
 STATISTICS_FILE = "statistics.json"
 TRIPLES_FILE = "triples.json"

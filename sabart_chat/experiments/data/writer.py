@@ -55,13 +55,12 @@ class TableWriter:
             for index in dialogue.replies:
                 reply = dialogue.turns[index]
                 checksum = zlib.crc32(reply.lower().encode()) >> 1
-                conversation = self._totals["conversations"]
                 self._out["pairs"].append(
-                    (first_turn + index, index, conversation, ReplyKind.of(reply), checksum)
+                    (first_turn + index, index, dialogue.conversation, ReplyKind.of(reply), checksum)
                 )
                 self._add_graph(dialogue.turns[index - 1], reply, dialogue.subgraphs)
             first_turn += len(dialogue.turns)
-            self._totals["conversations"] += 1
+        self._totals["conversations"] = dialogues[-1].conversation + 1
         for table in self._out.values():
             table.flush()
 

@@ -113,6 +113,25 @@ def test_only_the_assistant_of_a_chat_is_learnt_from(file):
     assert list(read_pairs(file(lines(record)))) == [Pair(("Hi. Tea?",), "Yes.", 0)]
 
 
+def test_pairs_that_share_a_post_or_go_on_from_each_other_are_one_conversation(file):
+    text = "post,response\nTea?,Yes.\nTea?,No.\nNo.,Why not?\nIs it open?,Yes.\n"
+    assert [pair.conversation for pair in read_pairs(file(text))] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"text:{'a' * 999}\tlabels:b\n" * 1001,
+        "1 a\tb\n" + f"2 {'a' * 999}\tb\n" * 1000,
+        json.dumps([["a" * 1_000_000, "b"]]),
+    ],
+    ids=["fields", "numbered", "document"],
+)
+def test_a_conversation_over_several_lines_has_the_limit_of_one(file, text):
+    with pytest.raises(SabartError, match="1: the conversation is over 1,000,000 characters"):
+        list(read_pairs(file(text)))
+
+
 def test_a_quotation_mark_in_plain_tsv_is_text(file):
     assert [pair.reply for pair in read_pairs(file('a\t"b\nc\td"\n'))] == ['"b', 'd"']
 
@@ -189,8 +208,9 @@ def test_a_pipe_is_refused_since_its_opening_would_be_lost(tmp_path):
         list(read_pairs(tmp_path / "pipe"))
 
 
-def test_a_json_document_past_the_limit_is_refused(file, monkeypatch):
-    monkeypatch.setattr(json_document, "MAX_DOCUMENT_CHARACTERS", 20)
+@pytest.mark.parametrize("limit", ["MAX_DOCUMENT_CHARACTERS", "MAX_COMMAS"])
+def test_a_json_document_past_a_limit_is_refused(file, monkeypatch, limit):
+    monkeypatch.setattr(json_document, limit, 2)
     with pytest.raises(SabartError, match="Save it as JSON Lines"):
         list(read_pairs(file(json.dumps([TEA]))))
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -93,6 +94,16 @@ def test_a_late_error_leaves_no_tables(tokens, kb, tmp_path, cache, monkeypatch)
     assert not [entry for entry in cache.iterdir() if entry.is_dir()]
 
 
+@pytest.mark.parametrize(
+    ("start", "message"), [("", "line 1: over"), ("Prose.\n" * 30, "no dialogue format")]
+)
+def test_a_hopeless_file_is_refused_before_it_is_unpacked(tokens, kb, tmp_path, start, message):
+    data = tmp_path / "bomb.gz"
+    data.write_bytes(gzip.compress(start.encode() + b"a" * 2**23)[:-9])  # reading to its end would fail
+    with pytest.raises(SabartError, match=message):
+        prepare(data, tokens, kb)
+
+
 def test_damaged_tables_are_not_trained_on(tokens, kb):
     values = prepare(EXAMPLES, tokens, kb).folder / "turns.values"
     values.write_bytes(values.read_bytes()[:40])
@@ -125,5 +136,4 @@ def test_data_stats_counts_a_corpus_with_its_own_graphs(run, tmp_path):
 
 def test_data_pairs_prints_a_file_that_reads_back(run, tmp_path):
     (tmp_path / "pairs.jsonl").write_text(run("data", "pairs", EXAMPLES).stdout, "utf-8")
-    again = [(pair.turns, pair.reply) for pair in read_pairs(tmp_path / "pairs.jsonl")]
-    assert again == [(pair.turns, pair.reply) for pair in read_pairs(EXAMPLES)]
+    assert list(read_pairs(tmp_path / "pairs.jsonl")) == list(read_pairs(EXAMPLES))
