@@ -62,11 +62,11 @@ class Sample:
         """
         wanted = self.plan.items * len(self.pairs)
         while short := [pair for pair in self.pairs if pair.differing < self.plan.items and pair.waiting]:
-            progress("Finding replies that differ", sum(pair.differing for pair in self.pairs), wanted)
             pair = min(short, key=lambda pair: pair.differing)
             # Past halfway it is better to finish, so that the researcher can take what there is.
             if not allow_fewer and 2 * len(pair.waiting) > self._usable:
                 self._require_prompts(short)
+            progress("Finding replies that differ", sum(pair.differing for pair in self.pairs), wanted)
             fair_share = len(pair.waiting) // (4 * len(short)) + 1
             size = min(BATCH, fair_share, self.plan.items - pair.differing)
             numbers = [pair.waiting.popleft() for _ in range(size)]
@@ -96,7 +96,8 @@ class Sample:
         return f"{', or '.join(ways)}."
 
     def _require_prompts(self, short: Sequence[PairSample]) -> None:
-        needs = [(self.plan.items - p.differing) / best_yield(p.differing, p.tried) for p in short]
+        pooled = 1 if self.plan.reuse_prompts else len(short)
+        needs = [(self.plan.items - p.differing) / best_yield(p.differing, p.tried, pooled) for p in short]
         if self.plan.reuse_prompts:
             lacking = max(need - len(pair.waiting) for need, pair in zip(needs, short, strict=True))
         else:

@@ -1,7 +1,7 @@
 """What a study can detect, and how long it will take, worked out before anyone votes."""
 
 import numpy as np
-from scipy.special import bdtr, bdtri
+from scipy.special import bdtr, bdtri, ndtr
 
 from sabart_chat.studies.votes import Item
 
@@ -9,6 +9,7 @@ ALPHA = 0.05
 WANTED_POWER = 0.8
 TIE_SHARE = 0.25
 """The share of items that are assumed to end without a winner, and so drop out of the sign test."""
+YIELD_SIGMAS = 3
 WORDS_PER_SECOND = 200 / 60
 SECONDS_PER_CRITERION = 3
 SECONDS_PER_REASON = 15
@@ -27,9 +28,12 @@ def detectable(items: int, tests: int) -> float | None:
     return next((rate for rate in rates if power(items, rate, tests) >= WANTED_POWER), None)
 
 
-def best_yield(differing: int, tried: int) -> float:
-    """The highest share of differing replies that is still believable, at odds of 1 in 1,000."""
-    return 1.0 if differing == tried else float(bdtri(differing, tried, 0.001))
+def best_yield(differing: int, tried: int, pooled: int = 1) -> float:
+    """The highest share of differing replies that is still believable.
+
+    Where the needs of `pooled` pairs are added up, their errors partly cancel, so each gets less slack.
+    """
+    return 1.0 if differing == tried else float(bdtri(differing, tried, ndtr(-YIELD_SIGMAS / pooled**0.5)))
 
 
 def seconds_to_judge(item: Item, criteria: int, with_reason: bool) -> float:

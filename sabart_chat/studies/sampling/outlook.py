@@ -1,5 +1,6 @@
 """What a drawn study yields, can detect and will cost, for the researcher to see before it is stored."""
 
+import math
 from collections import Counter
 
 from msgspec import Struct
@@ -47,15 +48,15 @@ class Outlook(Struct, frozen=True):
         )
         lines = [
             f"Power: {self.power:.0%} for a true win rate of {EXAMPLE_WIN_RATE:.0%}; {found}.",
-            f"Work: up to {self.longest_queue:,} items and about {self.hours_each * 60:,.0f} min "
+            f"Work: up to {self.longest_queue:,} items and about {math.ceil(self.hours_each * 60):,} min "
             f"for each annotator; {self.hours:,.1f} h for all {self.annotators}.",
         ]
         if self.left_out:
             lines.append(f"Left out: {'; '.join(f'{what} ({n:,})' for what, n in self.left_out.items())}.")
         if self.conversations_met_again:
             lines.append(
-                f"Up to {self.conversations_met_again:,} items in a queue come from a conversation that it "
-                "already holds. More conversations or annotators would avoid that."
+                f"Items from a conversation that the annotator has met already: up to "
+                f"{self.conversations_met_again:,}. More conversations or annotators would avoid that."
             )
         return lines
 
