@@ -36,6 +36,7 @@ async def test_it_stays_text_on_every_screen_and_in_every_command(drive, run, tm
         for keys in (["tab"], ["f5"], ["escape", "f3"], ["escape", "f4"], ["escape", "f2"], ["ctrl+o"]):
             await user.press(*keys)
             check(user)
+        assert conversation.turns[0].answers[-1].reply.system == "no-kg"  # six systems, five columns
         await user.press("escape", "escape", "ctrl+o")
         check(user)
         await user.press("d")

@@ -10,11 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from sabart_chat.core.request import Steering
-from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.store import History
 from sabart_chat.tui.background import in_background
-from sabart_chat.tui.chat.settings import Settings, SettingsDialog
+from sabart_chat.tui.chat.settings import Settings, SettingsDialog, offered_systems
 from sabart_chat.tui.chat.talk import Talk
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import Choose
@@ -69,7 +68,7 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
         self._engine, self._feed = engine, feed
         self._title_bar = TitleBar()
         self._knowledge: KnowledgeBase | None = None
-        self._systems = {settings.system: "", **{name: v.summary for name, v in VARIANTS.items()}}
+        self._systems = offered_systems(settings.system)
 
     def compose(self) -> ComposeResult:
         yield from (self._title_bar, self.talk, KeyBar(*_SPARE_KEYS))
@@ -181,11 +180,12 @@ share a colour. Bars are attention weights: a subgraph's share of the graph, a t
             talk.input.put(draft or "")
             talk.redraw()
 
-        *others, baseline = self._systems  # another checkpoint's system takes an ablation's column
+        # Past five, an ablation gives up its column before the system without knowledge does.
+        ranked = sorted(self._systems, key=lambda name: name not in (talk.settings.system, "no-kg"))
         screen = CompareScreen(
             self._engine,
             talk.conversation,
-            [*others[: MOST_SYSTEMS - 1], baseline],
+            [name for name in self._systems if name in ranked[:MOST_SYSTEMS]],
             decoding=talk.settings.decoding,
             steering=Steering(lookback=talk.settings.lookback),
             draft=talk.input.text,

@@ -8,9 +8,11 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.widgets import Input, Label, OptionList, Static
 
+from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.errors import SabartError
+from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.request import STRATEGIES, Decoding
-from sabart_chat.core.variants import DEFAULT_VARIANT
+from sabart_chat.core.variants import DEFAULT_VARIANT, VARIANTS
 from sabart_chat.tui.widgets.dialogs import Dialog, LineInput, choice_list
 from sabart_chat.tui.widgets.text import plain
 
@@ -40,6 +42,12 @@ class Settings(Struct, frozen=True):
         if self.lookback:
             parts.append(f"lookback {self.lookback}")
         return " · ".join(parts)
+
+
+def offered_systems(first: str) -> dict[str, str]:
+    """`first`, then each variant that the shipped checkpoint has, with its description."""
+    shipped = Checkpoint.open(shipped_checkpoint()).config.variants
+    return {first: "", **{name: variant.summary for name, variant in VARIANTS.items() if name in shipped}}
 
 
 class SettingsDialog(Dialog[Settings]):

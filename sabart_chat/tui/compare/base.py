@@ -13,7 +13,6 @@ from textual.screen import Screen
 
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Decoding, Steering
-from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.tui.background import in_background, reporting_errors
 from sabart_chat.tui.compare.column import asked_with
@@ -50,7 +49,7 @@ class SideBySide(Screen[str]):
         self,
         engine: "Engine",
         conversation: Conversation,
-        systems: Sequence[str] = tuple(VARIANTS),
+        systems: Sequence[str],
         *,
         decoding: Decoding | None = None,
         steering: Steering | None = None,

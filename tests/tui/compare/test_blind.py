@@ -11,7 +11,9 @@ from tests.history.samples import FIVE_SYSTEMS, POST, plain
 @pytest.fixture
 def blind(bare_engine):
     def make(log=True):
-        screen = BlindScreen(bare_engine, History().new(log=log), study="live", annotator="Ada")
+        screen = BlindScreen(
+            bare_engine, History().new(log=log), list(VARIANTS), study="live", annotator="Ada"
+        )
         screen.draw.seed(1)
         return screen
 

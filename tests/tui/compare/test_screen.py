@@ -24,13 +24,13 @@ def compared():
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=str)
 async def test_five_systems_fit(drive, snapshot, bare_engine, compared, size):
-    async with drive(CompareScreen(bare_engine, compared), size) as user:
+    async with drive(CompareScreen(bare_engine, compared, list(VARIANTS)), size) as user:
         snapshot(user, f"compare_{size[0]}")
         assert user.screen.columns.max_scroll_y == 0
 
 
 async def test_words_are_marked_against_the_chosen_column(drive, bare_engine, compared):
-    async with drive(CompareScreen(bare_engine, compared), (160, 48)) as user:
+    async with drive(CompareScreen(bare_engine, compared, list(VARIANTS)), (160, 48)) as user:
         assert user.style_of("hope").underline and not user.style_of("What", 1).underline
         await user.press("shift+tab")
         assert "● no-kg" in user.text and user.style_of("What", 1).underline
@@ -38,7 +38,7 @@ async def test_words_are_marked_against_the_chosen_column(drive, bare_engine, co
 
 async def test_every_system_answers_one_history_that_goes_on_from_the_choice(drive, bare_engine):
     conversation = History().new()
-    async with drive(CompareScreen(bare_engine, conversation), (80, 24)) as user:
+    async with drive(CompareScreen(bare_engine, conversation, list(VARIANTS)), (80, 24)) as user:
         await user.say(POST)
         await user.click("no-kg")
         await user.say("What should I do?")
@@ -92,7 +92,7 @@ async def test_another_checkpoint_gets_a_column(drive, bare_engine, tmp_path, mo
 
 
 async def test_any_column_opens_in_full(drive, snapshot, bare_engine, compared):
-    async with drive(CompareScreen(bare_engine, compared), (80, 24)) as user:
+    async with drive(CompareScreen(bare_engine, compared, list(VARIANTS)), (80, 24)) as user:
         await user.press("ctrl+o")
         snapshot(user, "compare_detail")
         await user.press("left")
@@ -103,7 +103,7 @@ async def test_any_column_opens_in_full(drive, snapshot, bare_engine, compared):
 
 async def test_earlier_turns_can_be_seen_but_not_rewritten(drive, bare_engine, compared):
     compared.add_turn("Maths.", *(plain("Oh.", system) for system in VARIANTS), origin="compared")
-    async with drive(CompareScreen(bare_engine, compared), (80, 24)) as user:
+    async with drive(CompareScreen(bare_engine, compared, list(VARIANTS)), (80, 24)) as user:
         await user.press("pageup", "tab")
         assert "● sabart " in user.text and "Turn 2 of 3 went on from sabart-plus" in user.text
         await user.press("pagedown")
