@@ -1,7 +1,6 @@
 """`sabart-chat train`."""
 
 import shlex
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from sabart_chat.cli.data import base_option, triples_option
 from sabart_chat.cli.options import EXISTING_FILE, json_option, kb_option
 from sabart_chat.cli.output import progress_bar, say, show, show_json
 from sabart_chat.core.variants import VARIANTS
+from sabart_chat.experiments.training.recipe import PRESETS, make_recipe
 
 COUNT = click.IntRange(min=1)
 
@@ -22,7 +22,7 @@ COUNT = click.IntRange(min=1)
 )
 @click.option(
     "--preset",
-    type=click.Choice(["shipped", "paper"]),
+    type=click.Choice(list(PRESETS)),
     default="shipped",
     help="shipped: all variants on one LoRA, in two stages. paper: sabart alone, in full.",
 )
@@ -64,9 +64,8 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
     If it is stopped, the same command goes on from where it was.
     """
     from sabart_chat.core.paths import shipped_checkpoint
-    from sabart_chat.experiments.training import curves, trainer
+    from sabart_chat.experiments.training import reporting, trainer
     from sabart_chat.experiments.training.job import Job
-    from sabart_chat.experiments.training.recipe import make_recipe
 
     own = {name: options.pop(name) for name in Job.__struct_fields__ if name in options}
     checkpoint = shipped_checkpoint() if start == "shipped" else Path(start).expanduser() if start else None
@@ -75,16 +74,13 @@ def train(start: str | None, variants: tuple[str, ...], as_json: bool, **options
 
     try:
         with progress_bar() as progress:
-            record = trainer.train(job, progress, lambda run: say(curves.status(run)))
+            record = trainer.train(job, progress, say)
     except KeyboardInterrupt:
         say("Stopped. The same command goes on from the last saved step.")
         raise click.exceptions.Exit(130) from None
     if record and as_json:
         show_json(record)
     elif record:
-        from rich.text import Text
-
-        drawn = curves.loss_curves(record, min(shutil.get_terminal_size().columns, 100))
-        show(Text.from_ansi(drawn, no_wrap=True), curves.result_table(record))
+        show(reporting.loss_curves(record), reporting.result_table(record))
         command = ["sabart-chat", "chat", "--variant", f"{job.out}:{recipe.variants[0]}"]
         say(f"Chat with it: {shlex.join([*command, '--kb', job.kb] if job.kb else command)}")

@@ -52,6 +52,9 @@ class Batcher:
     def scored_tokens(self, draws: Draws) -> int:
         return int(self._lengths(draws)[1].sum())
 
+    def all_tokens(self, draws: Draws) -> int:
+        return int(self._lengths(draws).sum())
+
     def batches(self, draws: Draws) -> Iterator[Batch]:
         """The draws in order, in as few batches as hold at most `max_tokens` each with their padding."""
         sizes, start = self._lengths(draws), 0

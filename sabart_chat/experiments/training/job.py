@@ -4,19 +4,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from sabart_chat.core.checkpoint import ADAPTER_FILES, Checkpoint, Layout, checkpoint_damaged
 from sabart_chat.core.errors import SabartError
+from sabart_chat.core.files import digest
 from sabart_chat.core.progress import Progress
 from sabart_chat.core.tokens import Tokens
 from sabart_chat.core.variants import VARIANTS
-from sabart_chat.experiments.data.prepare import digest, graph_source, prepare
+from sabart_chat.experiments.data.prepare import graph_source, prepare
 from sabart_chat.experiments.training.origin import Origin
 from sabart_chat.experiments.training.recipe import PRESETS, Recipe
 from sabart_chat.experiments.training.record import Settings
-from sabart_chat.experiments.training.sampling import Split, hold_out
+from sabart_chat.experiments.training.splits import Split, split
 
 
 class Job(Struct, frozen=True):
@@ -57,16 +57,14 @@ def gather_inputs(job: Job, progress: Progress) -> Inputs:
     else:
         origin = Origin.of_base(job.base, progress)
     tokens, graphs = origin.tokens(), graph_source(job.kb, job.triples, progress)
-    valid = job.valid and prepare(job.valid, tokens, graphs, progress)  # first: it is small, and may be wrong
+    # The validation file comes first: it is small, and may be wrong.
+    valid = prepare(job.valid, tokens, graphs, progress) if job.valid else None
     tables = prepare(job.data, tokens, graphs, progress)
-    if valid:
-        training, validation = (Split(each, np.arange(len(each.pairs))) for each in (tables, valid))
-    else:
-        training, validation = hold_out(tables)
     if not tables.triples and any(VARIANTS[name].uses_graph for name in job.recipe.variants):
         raise SabartError(
             f"No post in {job.data} mentions a concept of the knowledge base: no graph to learn from."
         )
+    training, validation = split(tables, valid)
     recipe = msgspec.structs.replace(job.recipe, lora_rank=_lora_rank(job.recipe, origin))
     tokens.layout = _layout(origin, recipe, int(tables.pairs["context"].max()))
     valid_name = valid.folder.name if valid else None

@@ -1,20 +1,20 @@
 """The training loop. Every process runs it; only the first touches the run's folder."""
 
 import math
-import os
 import time
 from typing import Any
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress, silent
+from sabart_chat.experiments.training import pace, reporting
 from sabart_chat.experiments.training.batches import Batcher
 from sabart_chat.experiments.training.job import Inputs, Job
 from sabart_chat.experiments.training.learner import Learner
 from sabart_chat.experiments.training.objective import Objective
-from sabart_chat.experiments.training.record import Report, Validation
+from sabart_chat.experiments.training.record import Validation
 from sabart_chat.experiments.training.ridge import ridge_start
 from sabart_chat.experiments.training.run_folder import RunFolder, State
 from sabart_chat.experiments.training.sampling import Sampler
@@ -24,21 +24,6 @@ VALIDATIONS_IN_A_STAGE = 10
 MIN_VALIDATION_INTERVAL = 20
 SAVE_SECONDS = 300
 CPU_PASS_TOKENS, GPU_PASS_TOKENS = 2048, 16_384
-
-
-def join_processes(precision: str) -> Accelerator:
-    on_gpu = torch.accelerator.is_available()
-    if precision == "auto":  # what `accelerate launch` was told, or else bf16 where it is fast
-        told = os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-        fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-        precision = "bf16" if told == "no" and fast else told
-    if precision == "fp16" and not on_gpu:
-        raise SabartError("fp16 needs a GPU. Use bf16 or fp32.")
-    # A batch need not hold every variant, so a head can go unused.
-    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(
-        cpu=not on_gpu, mixed_precision=precision.replace("fp32", "no"), kwargs_handlers=[unused]
-    )
 
 
 class Loop:
@@ -52,7 +37,7 @@ class Loop:
         state: State,
         folder: RunFolder | None,
         progress: Progress,
-        report: Report,
+        report: reporting.Report,
     ) -> None:
         self.job, self.inputs, self.accelerator, self.state = job, inputs, accelerator, state
         self.folder, self.progress, self.report = folder, progress, report
@@ -66,9 +51,9 @@ class Loop:
         )
 
     def run(self, samplers: list[Sampler]) -> None:
-        if self.record.losses:
-            self.report(self.record)
-        else:
+        if self.accelerator.device.type == "cpu":  # a GPU's first pass says little, and its bar soon knows
+            self.report(reporting.forecast(self._seconds_left(samplers)))
+        if not self.record.losses:
             self._validate(0, self.progress)
         start = 0
         for sampler in samplers:
@@ -82,26 +67,41 @@ class Loop:
             self.folder.publish(self.learner.save)
             self.folder.finish(self.record)
 
+    def _seconds_left(self, samplers: list[Sampler]) -> float:
+        self.progress("Timing a few pairs", 0, None)
+        record = self.record
+        validations = 1 + sum(math.ceil(each.steps / self._interval(each)) for each in samplers)
+        validated = validations * len(self.recipe.variants) * record.validation_pairs
+        tokens = pace.tokens_to_train(samplers, validated) * (1 - len(record.losses) / record.steps)
+        seconds = pace.seconds_for_a_token(Objective(self.model), samplers[0], self.batcher)
+        return seconds * tokens / int(self.accelerator.num_processes)
+
+    def _interval(self, sampler: Sampler) -> int:
+        usual = max(MIN_VALIDATION_INTERVAL, sampler.steps // VALIDATIONS_IN_A_STAGE)
+        return self.job.validate_every or usual
+
     def _stage(self, sampler: Sampler, done: int) -> None:
         accelerator, recipe, stage = self.accelerator, self.recipe, sampler.stage
         objective, optimiser = self._set_up(sampler, resuming=done > 0)
-        interval = self.job.validate_every or max(
-            MIN_VALIDATION_INTERVAL, sampler.steps // VALIDATIONS_IN_A_STAGE
-        )
         steps = Steps(sampler, self.batcher, accelerator.process_index, accelerator.num_processes)
         saved, step = time.monotonic(), steps[done]
         for number in range(done + 1, sampler.steps + 1):
             self.progress("Training", len(self.record.losses), self.record.steps)
             for group, rate in zip(optimiser.param_groups, (stage.rate, stage.head_rate), strict=True):
                 group["lr"] = rate * recipe.rate_factor(number - 1, sampler.steps)
-            loss = backpropagate(accelerator, objective, step, stage.choice_weight)
+            try:
+                loss = backpropagate(accelerator, objective, step, stage.choice_weight)
+            except KeyboardInterrupt:  # no weight has changed since the last step, so that one can be kept
+                if number > done + 1:
+                    self._save(optimiser)
+                raise
             if recipe.max_gradient_norm:
                 accelerator.clip_grad_norm_(objective.parameters(), recipe.max_gradient_norm)
             optimiser.step()
             optimiser.zero_grad()
             step = steps[number]  # built while a GPU is still busy: reading the loss waits for it
             self.record.losses.append(_finite(float(loss)))
-            due = number % interval == 0 or number == sampler.steps
+            due = number % self._interval(sampler) == 0 or number == sampler.steps
             if due and self._validate(sampler.number + 1, silent) is self.record.best:
                 self.state.tensors["best"] = self.learner.weights()
                 if self.folder:
@@ -138,7 +138,7 @@ class Loop:
         validation = Validation(len(self.record.losses), stage, losses)
         _finite(validation.loss)
         self.record.validations.append(validation)
-        self.report(self.record)
+        self.report(reporting.status(self.record))
         return validation
 
     def _save(self, optimiser: Any) -> None:

@@ -29,6 +29,7 @@ class Objective(nn.Module):
         text, text_mask = self.model.encode(*batch.source), batch.source.mask
         choice = text.new_zeros((), dtype=torch.float32)
         slots, focus = [], []
+        focus_marks = torch.zeros_like(text[:, :1])  # each row's own head's
         words = self.model.embed_words(*batch.words)
         for name, group in batch.groups.items():
             head, chooses = self.model.heads[name], VARIANTS[name].focus
@@ -38,14 +39,10 @@ class Objective(nn.Module):
             slots.append((group.rows, aggregate.slots, text_mask.new_ones(aggregate.slots.shape[:2])))
             if chooses:
                 choice = choice + _choice_loss(aggregate.choice, group.linked)
-            if chooses and batch.facts:
-                focus.append(
-                    (
-                        batch.focus_rows,
-                        self.model.encode(*batch.facts) + head.get_parameter("focus"),
-                        batch.facts.mask,
-                    )
-                )
+                focus_marks[group.rows] = head.get_parameter("focus").to(text.dtype)
+        if batch.facts:
+            facts = self.model.encode(*batch.facts) + focus_marks[batch.focus_rows]
+            focus.append((batch.focus_rows, facts, batch.facts.mask))
         parts = [_spread(part, text) for part in (slots, focus) if part] + [(text, text_mask)]
         memory, memory_mask = (torch.cat(column, 1) for column in zip(*parts, strict=True))  # Eq. 23
         logits = self.model.logits(memory, memory_mask, batch.decoder_ids).flatten(0, 1).float()

@@ -1,7 +1,6 @@
 """`training.json`: how a checkpoint was trained, and how its loss fell."""
 
 import math
-from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -35,7 +34,7 @@ class Validation(Struct, frozen=True):
 
     @property
     def perplexity(self) -> float:
-        return math.exp(min(self.loss, 700))
+        return perplexity(self.loss)
 
 
 class Record(Struct):
@@ -57,5 +56,5 @@ class Record(Struct):
         return min((each for each in self.validations if each.stage == stage), key=lambda each: each.loss)
 
 
-Report = Callable[[Record], None]
-"""Called with the record so far: on resuming, and after each validation."""
+def perplexity(loss: float) -> float:
+    return math.exp(min(loss, 700))  # any more would overflow

@@ -39,8 +39,8 @@ def ridge_start(
     weights = torch.linalg.solve(x.T @ x + PENALTY * len(x) * torch.eye(x.shape[1]), x.T @ y)
     place = states.mean(0) - vectors.mean(0) @ weights  # an intercept for each of the W words
     for each in slots:
-        each.project.copy_(weights.T)
-        each.place.copy_(place.repeat(len(each.place) // W, 1))
+        each.project.copy_(weights.T.float())
+        each.place.copy_(place.float().repeat(len(each.place) // W, 1))
     return float(1 - (y - x @ weights).square().sum() / y.square().sum())
 
 

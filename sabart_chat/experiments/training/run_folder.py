@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -41,15 +41,20 @@ class _Versioned(Struct):
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        """Refuses a folder that holds anything but a run."""
         self.path = path
-        own = {entry for pattern in (*_SCRATCH, LOCK_FILE) for entry in path.glob(pattern)}
-        if (
-            path.exists()
-            and not (path / RECORD_FILE).exists()
-            and (path.is_file() or {*path.iterdir()} - own)
-        ):
-            raise SabartError(f"{path} exists and is not a training run. Give a new folder.")
+
+    def check(self) -> None:
+        """Refuse a folder that holds anything but a run, or that cannot be written. This creates nothing."""
+        path = self.path
+        if path.exists() and not (path / RECORD_FILE).exists():
+            own = {entry for pattern in (*_SCRATCH, LOCK_FILE) for entry in path.glob(pattern)}
+            if path.is_file() or {*path.iterdir()} - own:
+                raise SabartError(f"{path} exists and is not a training run. Give a new folder.")
+        nearest = next(filter(Path.exists, (path, *path.absolute().parents)))
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            raise SabartError(f"Cannot write {path}: {error.strerror}. Give another folder.") from None
 
     @contextmanager
     def claimed(self, record: Record) -> Iterator[State]:
@@ -94,8 +99,9 @@ class RunFolder:
         if not (self.path / RECORD_FILE).exists():
             self._write(record)
         earlier = read_record(self.path)
-        if changed := _differences(earlier.settings, record.settings):
-            raise SabartError(f"{self.path} holds a run with other {changed[0]}. Give a new folder.")
+        if earlier.settings != record.settings:
+            changed = _first_difference(earlier.settings, record.settings).replace("_", " ")
+            raise SabartError(f"{self.path} holds a run with other settings ({changed}). Give a new folder.")
         for pattern in _SCRATCH:
             for abandoned in self.path.glob(pattern):
                 shutil.rmtree(abandoned, ignore_errors=True)
@@ -145,19 +151,11 @@ def read_record(folder: Path) -> Record:
         raise SabartError(f"{path} is damaged ({error}). Give a new folder.") from None
 
 
-def _differences(earlier: object, now: object, name: str = "settings") -> list[str]:
-    """The names of the innermost settings that differ."""
-    if earlier == now:
-        return []
+def _first_difference(earlier: Any, now: Any, name: str = "") -> str:
+    """The name of the innermost setting that differs."""
+    parts = []
     if isinstance(now, Struct):
         parts = [(getattr(earlier, field), getattr(now, field), field) for field in now.__struct_fields__]
-    elif (
-        name == "stages"
-        and isinstance(earlier, tuple)
-        and isinstance(now, tuple)
-        and len(earlier) == len(now)
-    ):
-        parts = [(old, new, name) for old, new in zip(earlier, now, strict=True)]
-    else:
-        return [f"settings ({name.replace('_', ' ')})"]
-    return [difference for part in parts for difference in _differences(*part)]
+    elif name == "stages":
+        parts = [(old, new, name) for old, new in zip(earlier, now, strict=False)]
+    return next((_first_difference(old, new, field) for old, new, field in parts if old != new), name)

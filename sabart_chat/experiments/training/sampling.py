@@ -1,6 +1,7 @@
 """Which pairs each step sees, and as what. Every draw follows from the seed and the step's number."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,18 +13,10 @@ from sabart_chat.core.variants import VARIANTS
 from sabart_chat.experiments.data.replies import ReplyKind
 from sabart_chat.experiments.data.tables import Tables
 from sabart_chat.experiments.training.recipe import Recipe, Stage
+from sabart_chat.experiments.training.splits import Split
 
 BATCHES_SORTED_TOGETHER = 64
-HELD_OUT_SHARE = 0.05
-MAX_HELD_OUT_PAIRS = 1000
 KIND_WEIGHTS = {ReplyKind.PLAIN: 1.0, ReplyKind.DULL: 0.3, ReplyKind.UNFIT: 0.0}
-
-
-class Split(NamedTuple):
-    """Some of the pairs of a prepared file."""
-
-    tables: Tables
-    pairs: Ids
 
 
 class Draws(NamedTuple):
@@ -39,18 +32,6 @@ class Draws(NamedTuple):
 
     def take(self, rows: Ids | slice) -> "Draws":
         return Draws._make(column[rows] for column in self)
-
-
-def hold_out(tables: Tables) -> tuple[Split, Split]:
-    """Training and validation pairs. Whole conversations are held out, the same ones for every seed."""
-    conversation = tables.pairs["conversation"]
-    sizes = np.bincount(conversation)
-    if len(sizes) < 2:
-        raise SabartError("The data holds one conversation, so none can be held out. Give a --valid file.")
-    order = np.random.default_rng(0).permutation(len(sizes))
-    wanted = min(MAX_HELD_OUT_PAIRS, HELD_OUT_SHARE * len(conversation))
-    held = np.isin(conversation, order[: max(1, np.searchsorted(sizes[order].cumsum(), wanted, "right"))])
-    return Split(tables, np.flatnonzero(~held)), Split(tables, np.flatnonzero(held))
 
 
 def as_in_chat(split: Split, variant: int, turns: int) -> Draws:
@@ -78,6 +59,17 @@ class Sampler:
         self.batch_size = min(self.stage.batch_size, len(split.pairs))
         self._weights = self._draw_weights()
         self._epoch: tuple[int, Ids, Ids] | None = None
+
+    @cached_property
+    def mean_lengths(self) -> NDArray[np.float64]:
+        """The tokens of the context and of the reply in the average draw."""
+        (tables, pairs), recipe = self.split, self.recipe
+        limits, mean = [[recipe.max_source_tokens], [recipe.max_turn_tokens]], np.zeros(2)
+        for turns, chance in enumerate(recipe.context_chances, 1):
+            if chance:
+                sizes = lengths(tables, pairs, np.minimum(tables.pairs["context"][pairs], turns))
+                mean += chance * np.average(np.minimum(sizes, limits), 1, self._weights)
+        return mean
 
     def draws(self, step: int) -> Draws:
         recipe, stage, links = self.recipe, self.stage, self.split.tables.links

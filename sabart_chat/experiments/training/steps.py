@@ -13,7 +13,8 @@ from sabart_chat.core.progress import Progress
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.experiments.training.batches import Batch, Batcher
 from sabart_chat.experiments.training.objective import Objective
-from sabart_chat.experiments.training.sampling import Sampler, Split, as_in_chat
+from sabart_chat.experiments.training.sampling import Sampler, as_in_chat
+from sabart_chat.experiments.training.splits import Split
 
 
 class Step(NamedTuple):
@@ -22,6 +23,9 @@ class Step(NamedTuple):
     tokens: int
     """Scored in the whole step, as are the `choices`."""
     choices: int
+    usual_tokens: float
+    """In the average step, and so the loss's divisor. A batch holds replies of one length: divided by its
+    own tokens, it would count those of short replies more, and teach the model to stop early."""
     seed: int
 
 
@@ -35,11 +39,13 @@ class Steps:
         recipe, draws = self.sampler.recipe, self.sampler.draws(step)
         own = draws.take(slice(self.process, None, self.processes))
         choices = np.array([VARIANTS[name].focus for name in recipe.variants])[draws.variant].sum()
-        seed = np.random.SeedSequence(
-            [recipe.seed, self.sampler.number, step, 2, self.process]
-        ).generate_state(1)
+        seeds = np.random.SeedSequence([recipe.seed, self.sampler.number, step, 2, self.process])
         return Step(
-            [*self.batcher.batches(own)], self.batcher.scored_tokens(draws), int(choices), int(seed[0])
+            batches=[*self.batcher.batches(own)],
+            tokens=self.batcher.scored_tokens(draws),
+            choices=int(choices),
+            usual_tokens=float(self.sampler.batch_size * self.sampler.mean_lengths[1]),
+            seed=int(seeds.generate_state(1)[0]),
         )
 
 
@@ -51,7 +57,7 @@ def backpropagate(accelerator: Accelerator, objective: Any, step: Step, choice_w
     for batch in step.batches:
         with nullcontext() if batch is step.batches[-1] else accelerator.no_sync(objective):
             losses = objective(send_to_device(batch, accelerator.device))
-            loss = losses.reply / step.tokens + choice_weight * losses.choice / max(step.choices, 1)
+            loss = losses.reply / step.usual_tokens + choice_weight * losses.choice / max(step.choices, 1)
             accelerator.backward(loss * accelerator.num_processes)  # their gradients are averaged
         total += losses.reply.detach()
     summed: Tensor = accelerator.reduce(total, "sum")

@@ -1,6 +1,16 @@
+import gc
+
 import pytest
 
 from tests.experiments.training.tiny import save_backbone
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_collections():
+    """Each stage starts by collecting garbage, which would walk all of torch and transformers every time."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

@@ -72,7 +72,7 @@ def test_the_best_weights_are_kept_when_later_ones_overfit(run, bart, tmp_path):
     ("data", "options", "message"),
     [
         ("a dog\tb\n", [], "one conversation"),
-        ("hi\tb\nhi\td\n", [], "no graph to learn from"),
+        ("hi\tb\nhm\td\n", [], "no graph to learn from"),
         ("a dog\twww.b.org\na cat\twww.d.org\n", [], "profanity or a link"),
         ("a dog\tb\na cat\td\n", ["--from", "shipped"], "not both"),
         ("a dog\tb\na cat\td\n", ["--base", "./absent"], "neither a folder nor"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace
 
 from sabart_chat.core.dialogues.reader import read_pairs
 from sabart_chat.core.graph_layout import pad
@@ -15,9 +16,11 @@ from sabart_chat.experiments.training.batches import IGNORED, Batcher
 from sabart_chat.experiments.training.job import Job, gather_inputs
 from sabart_chat.experiments.training.learner import Learner
 from sabart_chat.experiments.training.objective import Objective
+from sabart_chat.experiments.training.processes import join_processes
 from sabart_chat.experiments.training.recipe import make_recipe
 from sabart_chat.experiments.training.ridge import ridge_start
 from sabart_chat.experiments.training.sampling import Sampler
+from sabart_chat.experiments.training.steps import Steps, backpropagate
 from tests.experiments.training.tiny import EXAMPLES
 
 
@@ -29,9 +32,13 @@ def set_up(backbone, folder, data=EXAMPLES, **changes):
 
 
 @pytest.mark.parametrize(("family", "full"), [("bart", False), ("t5", True)])
-def test_a_padded_batch_of_all_variants_costs_what_the_engine_says(family, full, request, tmp_path):
+def test_a_padded_batch_of_all_variants_costs_what_the_engine_says(
+    family, full, request, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(VARIANTS, "sixth", replace(VARIANTS["sabart-plus"], name="sixth"))  # a row is enough
+    backbone = request.getfixturevalue(family)
     inputs, learner, batcher = set_up(
-        request.getfixturevalue(family), tmp_path, full=full, batch_size=48, steps=58
+        backbone, tmp_path, variants=VARIANTS, full=full, batch_size=48, steps=58
     )
     with torch.no_grad():
         for weight in learner.model.parameters():
@@ -60,12 +67,30 @@ def test_a_padded_batch_of_all_variants_costs_what_the_engine_says(family, full,
 
 def test_a_reply_that_is_cut_does_not_teach_the_model_to_stop(bart, tmp_path):
     data = tmp_path / "long.tsv"
-    data.write_text(f"{'My dog. ' * 500}\t{'It barks. ' * 500}\n" * 2, "utf-8")
+    data.write_text(
+        "".join(f"{post * 500}\t{'It barks. ' * 500}\n" for post in ("My dog. ", "A dog. ")), "utf-8"
+    )
     inputs, _, batcher = set_up(bart, tmp_path, data)
     (batch,) = batcher.batches(Sampler(inputs.training, inputs.settings.recipe, 0).draws(0))
     assert (batch.source.ids.shape[1], (batch.labels != IGNORED).sum()) == (66, 64)
     assert inputs.tokens.layout.end not in batch.labels
     assert inputs.tokens.layout.max_turns == 1
+
+
+def test_a_token_counts_the_same_in_a_batch_of_short_replies_as_in_one_of_long(bart, tmp_path):
+    inputs, learner, batcher = set_up(bart, tmp_path, preset="paper", variants=["no-kg"], batch_size=8)
+    steps = Steps(Sampler(inputs.training, inputs.settings.recipe, 0), batcher, 0, 1)
+    short, *_, long = sorted((steps[number] for number in range(23)), key=lambda step: step.tokens)
+    assert long.tokens > 2 * short.tokens
+    objective, weights = Objective(learner.model), []
+
+    def watch(module, batch, losses):
+        losses.reply.register_hook(lambda gradient: weights.append(gradient.item()))
+
+    objective.register_forward_hook(watch)
+    for step in short, long:
+        backpropagate(join_processes("auto"), objective, step, 0)
+    assert weights[0] == weights[1]
 
 
 def test_the_second_stage_trains_only_heads_and_cross_attention(bart, t5, tmp_path):

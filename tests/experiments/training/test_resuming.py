@@ -47,6 +47,11 @@ def job(finished, tmp_path):
     return replace(finished, out=tmp_path / "run")
 
 
+def arguments_of(job):
+    options = "--steps 24 --batch-size 8 --lora-rank 4 --validate-every 8"
+    return ["train", job.data, "--out", job.out, "--base", job.base, *options.split()]
+
+
 def assert_same_run(one, other):
     assert read_record(one) == read_record(other)
     torch.testing.assert_close(weights_of(one), weights_of(other), rtol=0, atol=0)
@@ -62,8 +67,7 @@ def stop_at(step):
 
 
 def test_a_killed_process_resumes_to_the_same_weights(run, finished, job):
-    arguments = ["train", EXAMPLES, "--out", job.out, "--base", job.base]
-    arguments += ["--steps", 24, "--batch-size", 8, "--lora-rank", 4, "--validate-every", 8]
+    arguments = arguments_of(job)
     command = [sys.executable, "-m", "sabart_chat", *map(str, arguments)]
     threads = {**os.environ, "OMP_NUM_THREADS": str(torch.get_num_threads())}  # sums depend on their number
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=threads) as process:
@@ -81,6 +85,21 @@ def test_it_resumes_between_validations_and_within_each_stage(finished, job, mon
             train(job, stop_at(step))
         assert len(read_record(job.out).losses) == step
     train(job)
+    assert_same_run(job.out, finished.out)
+
+
+def test_ctrl_c_keeps_every_whole_step(run, finished, job, monkeypatch):
+    backpropagate, count = loop.backpropagate, itertools.count(1)
+
+    def interrupted(*arguments):
+        loss = backpropagate(*arguments)
+        if next(count) == 12:
+            raise KeyboardInterrupt
+        return loss
+
+    monkeypatch.setattr(loop, "backpropagate", interrupted)
+    assert "The same command goes on" in run(*arguments_of(job), fails=True).stderr
+    assert "already taken: 11." in run(*arguments_of(job)).stderr
     assert_same_run(job.out, finished.out)
 
 
@@ -133,6 +152,12 @@ def test_someone_elses_folder_or_file_is_left_alone(job):
         with pytest.raises(SabartError, match="is not a training run"):
             train(replace(job, out=out))
     assert [*job.out.iterdir()] == [job.out / "thesis.tex"]
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_the_data_is_read(job, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(SabartError, match="Cannot write"):
+        train(replace(job, data=tmp_path / "absent", out=tmp_path / "file" / "deep" / "run"))
 
 
 def test_two_runs_cannot_share_a_folder(job):

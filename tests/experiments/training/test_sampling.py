@@ -3,17 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from sabart_chat.experiments.data.prepare import prepare
-from sabart_chat.experiments.training.origin import Origin
 from sabart_chat.experiments.training.recipe import make_recipe
-from sabart_chat.experiments.training.sampling import Draws, Sampler, Split, hold_out, lengths
-from sabart_chat.knowledge.base import KnowledgeBase
-from tests.experiments.training.tiny import EXAMPLES
+from sabart_chat.experiments.training.sampling import Draws, Sampler, lengths
+from sabart_chat.experiments.training.splits import Split
+from tests.experiments.training.tiny import EXAMPLES, prepared
 
 
 def whole(data, backbone):
-    tables = prepare(data, Origin.of_base(str(backbone)).tokens(), KnowledgeBase.open())
-    return Split(tables, np.arange(len(tables.pairs)))
+    return Split.whole(prepared(data, backbone))
 
 
 def drawn(sampler, steps):
@@ -37,6 +34,13 @@ def test_batches_are_grouped_by_length(examples):
     draws = drawn(Sampler(examples, make_recipe(batch_size=8), 0), range(24))
     sizes = lengths(examples.tables, draws.pairs, draws.context).reshape(2, 24, 8)
     assert sizes.sum() / (8 * sizes.max(2).sum()) > 0.8
+
+
+def test_mean_lengths_are_those_of_the_draws(examples):
+    sampler = Sampler(examples, make_recipe(batch_size=64), 0)
+    draws = drawn(sampler, range(60))
+    sizes = np.minimum(lengths(examples.tables, draws.pairs, draws.context), [[128], [64]])
+    assert sampler.mean_lengths == pytest.approx(sizes.mean(1), rel=0.02)
 
 
 def test_stage_one_follows_the_shipped_recipe(examples):
@@ -78,9 +82,3 @@ def test_dull_and_repeated_replies_are_drawn_less_and_unfit_ones_never(bart, tmp
     counts = np.bincount(drawn(Sampler(whole(data, bart), make_recipe(), 0), range(500)).pairs)
     assert counts / counts[0] == pytest.approx([1, 0.3, 0, 0.5, 0.5, 0.5, 0.5], abs=0.04)
     assert counts[2] == 0
-
-
-def test_no_conversation_is_on_both_sides_of_the_split(examples):
-    training, validation = (examples.tables.pairs["conversation"][s.pairs] for s in hold_out(examples.tables))
-    assert (len(training), len(validation)) == (183, 9)
-    assert set(training).isdisjoint(validation)

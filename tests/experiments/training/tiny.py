@@ -11,6 +11,9 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import AutoModelForSeq2SeqLM, BartConfig, T5Config
 
 from sabart_chat.core.checkpoint import Checkpoint
+from sabart_chat.experiments.data.prepare import prepare
+from sabart_chat.experiments.training.origin import Origin
+from sabart_chat.knowledge.base import KnowledgeBase
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "dialogues.jsonl"
 COLOURS = ("red", "blue", "green", "yellow", "black", "white")
@@ -70,6 +73,10 @@ def write_colour_task(folder):
     pairs = (f"Describe the {thing}.\tIt is {colours[thing]}.\n" for thing in things[36:])
     (folder / "task.tsv").write_text("".join(pairs), encoding="utf-8")
     return {thing: colours[thing] for thing in things[:36]}
+
+
+def prepared(data, backbone):
+    return prepare(data, Origin.of_base(str(backbone)).tokens(), KnowledgeBase.open())
 
 
 def weights_of(checkpoint):
