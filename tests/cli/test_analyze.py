@@ -19,30 +19,19 @@ def outside(tmp_path):
 
 
 def test_it_draws_everything_from_the_replies_that_evaluate_saved(run, tmp_path, monkeypatch):
-    options = (
+    options = [
         DIALOGUES,
-        "--variant",
-        "sabart-plus",
-        "--limit",
-        12,
-        "--decoding",
-        "greedy",
         "--out",
         tmp_path / "out",
-    )
+        "--variant=sabart-plus",
+        "--limit=12",
+        "--decoding=greedy",
+    ]
     results = json.loads(run("evaluate", *options, "--json").stdout)
     monkeypatch.setattr(Engine, "replies", pytest.fail)
 
     text = run("analyze", *options).stdout
-    for heading in (
-        "Figure 3(a)",
-        "Figure 3(b)",
-        "Figure 3(c)",
-        "Figure 3(d)",
-        "Figure 4",
-        "Mixing: 0.",
-        "Table 5",
-    ):
+    for heading in *(f"Figure 3({panel})" for panel in "abcd"), "Figure 4", "Mixing: 0.", "Table 5":
         assert heading in text
     assert f"{results['systems']['sabart-plus']['concepts']['value']:.3f}" in text
     assert max(map(len, text.splitlines())) <= 80

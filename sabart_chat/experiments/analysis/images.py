@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 
 from sabart_chat.core.files import replacing
 from sabart_chat.core.text import printable
@@ -27,6 +28,7 @@ STYLE = {
 }
 RETRIEVED, USED = "Concepts retrieved", "Concepts used in a reply"
 CASE_COLUMNS = 80
+NAME_COLUMNS = 24
 
 
 def save_images(analysis: Analysis, folder: Path, suffix: str = "png") -> list[Path]:
@@ -40,7 +42,7 @@ def save_images(analysis: Analysis, folder: Path, suffix: str = "png") -> list[P
 
 
 def _figures(analysis: Analysis) -> Iterator[tuple[str, Figure]]:
-    title = printable(analysis.title)
+    title = _drawable(analysis.title)
     yield "figure-3", _knowledge_use(analysis.knowledge_use, title)
     if analysis.embeddings:
         yield "figure-4", _embeddings(analysis.embeddings)
@@ -60,7 +62,7 @@ def _knowledge_use(use: KnowledgeUse, title: str) -> Figure:
     b.bar_label(b.bar(labels, [group.pairs for group in use.groups], color="slategrey"))
     b.set(title="(b) The groups", xlabel=RETRIEVED, ylabel="Pairs")
 
-    names, lines = [printable(name) for name in use.overall], []
+    names, lines = [textwrap.fill(_drawable(name), NAME_COLUMNS) for name in use.overall], []
     for name, marker in zip(use.overall, cycle("osD^vPX")):
         lines += c.plot(labels, [group.used[name] for group in use.groups], marker=marker, markersize=4)
     c.legend(lines, names)
@@ -112,10 +114,16 @@ def _cases(cases: Sequence[Case], title: str) -> Figure:
 def _wrapped(marked: Marked) -> Iterator[tuple[str, str, str]]:
     """Each line's label, its unmarked letters and its marked ones."""
     is_marked = {index for mention in marked.concepts for index in range(mention.start, mention.end)}
-    text, start = printable(marked.text), 0
+    text, start = _drawable(marked.text), 0
     for line in textwrap.wrap(text, CASE_COLUMNS) or [""]:
         start = text.index(line, start)
         plain = "".join(" " if i in is_marked else letter for i, letter in enumerate(line, start))
         bold = "".join(letter if i in is_marked else " " for i, letter in enumerate(line, start))
-        yield "" if start else printable(marked.label), plain, bold
+        yield "" if start else _drawable(marked.label), plain, bold
         start += len(line)
+
+
+def _drawable(text: str) -> str:
+    """A letter that the font lacks would bring a warning, and a box too wide for the marks to line up."""
+    font = get_font(findfont("DejaVu Sans Mono"))
+    return "".join(c if c == "\n" or font.get_char_index(ord(c)) else "\ufffd" for c in printable(text))

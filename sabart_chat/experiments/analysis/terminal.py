@@ -14,9 +14,10 @@ from sabart_chat.experiments.analysis.analysis import Analysis
 from sabart_chat.experiments.analysis.cases import Case, Marked
 from sabart_chat.experiments.analysis.embeddings import EmbeddingMap
 from sabart_chat.experiments.analysis.knowledge_use import KnowledgeUse
+from sabart_chat.experiments.plots import built_plot, new_plot
 
 WIDTH = 78
-BAR_WIDTH = 40
+BAR_WIDTH = 20
 MARKS = (("o", "blue"), ("x", "red"), ("+", "green"), ("#", "magenta"), ("=", "cyan"), ("*", "orange"))
 
 
@@ -34,11 +35,11 @@ def draw(analysis: Analysis) -> Iterator[RenderableType]:
 
 def _knowledge_use(use: KnowledgeUse) -> Iterator[RenderableType]:
     yield _heading("Figure 3(a): share of the pairs (%), by concepts retrieved")
-    _new_plot(height=10)
+    new_plot(WIDTH, 10)
     starts = [index * use.bin_width for index in range(len(use.distribution))]
     plotext.bar(starts, [100 * share for share in use.distribution], width=0.5, color="blue")
     plotext.xticks([group.high for group in use.groups], [str(group.high) for group in use.groups])
-    yield _built()
+    yield built_plot()
 
     yield _heading("Figure 3(b): pairs in each group")
     pairs = [group.pairs for group in use.groups]
@@ -46,13 +47,15 @@ def _knowledge_use(use: KnowledgeUse) -> Iterator[RenderableType]:
     yield Table("", ["Retrieved", "Pairs", ""], list(rows))
 
     yield _heading("Figure 3(c): concepts used in a reply, by concepts retrieved")
-    _new_plot(height=16)
-    places = list(range(len(use.groups)))
+    new_plot(WIDTH, 16)
+    places, key = list(range(len(use.groups))), []
     for name, (marker, colour) in zip(use.overall, cycle(MARKS)):
         used = [group.used[name] for group in use.groups]
-        plotext.plot(places, used, marker=marker, color=colour, label=printable(name))
+        plotext.plot(places, used, marker=marker, color=colour)
+        key.append(f"{marker} {printable(name)}")
     plotext.xticks(places, [f"≤{group.high}" for group in use.groups])
-    yield _built()
+    yield built_plot()
+    yield "   ".join(key)  # plotext's own legend would cover the lines
     numbers = [[group.label, *map("{:.2f}".format, group.used.values())] for group in use.groups]
     yield Table("", ["Retrieved", *use.overall], numbers)
 
@@ -65,10 +68,10 @@ def _knowledge_use(use: KnowledgeUse) -> Iterator[RenderableType]:
 
 def _embeddings(embeddings: EmbeddingMap) -> Iterator[RenderableType]:
     yield _heading("Figure 4: t-SNE of the posts' words (o) and the retrieved concepts (x)")
-    _new_plot(height=24)
+    new_plot(WIDTH, 24)
     for points, (marker, colour) in zip((embeddings.words, embeddings.concepts), MARKS, strict=False):
         plotext.scatter([p.x for p in points], [p.y for p in points], marker=marker, color=colour)
-    yield _built()
+    yield built_plot()
     yield f"Mixing: {embeddings.mixing:.2f}, where 0 is apart and 1 is mixed as if at random."
 
 
@@ -98,14 +101,3 @@ def _heading(text: str) -> Text:
 
 def _bars(values: Sequence[float]) -> list[str]:
     return ["█" * round(BAR_WIDTH * value / (max(values) or 1)) for value in values]
-
-
-def _new_plot(height: int) -> None:
-    plotext.clear_figure()
-    plotext.theme("clear")
-    plotext.limit_size(True, False)
-    plotext.plot_size(WIDTH, height)
-
-
-def _built() -> Text:
-    return Text.from_ansi(plotext.build().rstrip("\n"), no_wrap=True)

@@ -11,7 +11,7 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.request import Decoding
-from sabart_chat.core.variants import VARIANTS, System
+from sabart_chat.core.variants import System
 from sabart_chat.engine.engine import Engine
 from sabart_chat.experiments.evaluation.folder import Folder, Settings
 from sabart_chat.experiments.evaluation.generation import Generated, generate
@@ -28,7 +28,7 @@ REFERENCES = "references"
 class Experiment:
     """Checks all of its input when it is made. The slow work waits until replies are needed.
 
-    `files` hold outside systems' replies. With neither those nor `systems`, it takes all variants.
+    `files` hold outside systems' replies. With neither those nor `systems`, it takes the shipped five.
     """
 
     def __init__(
@@ -43,7 +43,8 @@ class Experiment:
         progress: Progress = silent,
     ) -> None:
         self.setup, self.progress = setup, progress
-        systems = systems or ([] if files else list(VARIANTS))
+        if not systems and not files:
+            systems = Checkpoint.open(shipped_checkpoint()).config.variants
         self.systems = {name: System.parse(name) for name in systems}
         self.engine = Engine(kb=kb, backend=backend, guard=False, progress=progress)
         for name in systems:

@@ -147,7 +147,7 @@ def read_record(folder: Path) -> Record:
         if msgspec.json.decode(path.read_bytes(), type=_Versioned).format > FORMAT:
             raise SabartError(f"{folder} was written by a newer sabart-chat. Upgrade to open it.")
         return msgspec.json.decode(path.read_bytes(), type=Record)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise SabartError(f"{path} is damaged ({error}). Give a new folder.") from None
 
 

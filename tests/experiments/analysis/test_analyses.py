@@ -6,16 +6,15 @@ from hypothesis import strategies as st
 from sabart_chat.core.graph import Mention, Subgraph, Triple
 from sabart_chat.experiments.analysis.cases import Marked, case, draw_lines
 from sabart_chat.experiments.analysis.embeddings import embedding_map, mixing
-from sabart_chat.experiments.analysis.images import _wrapped
+from sabart_chat.experiments.analysis.images import _knowledge_use, _wrapped
 from sabart_chat.experiments.analysis.knowledge_use import MAX_GROUPS, knowledge_use
 from sabart_chat.experiments.evaluation.items import Item
 from sabart_chat.experiments.metrics.sample import Sample, Texts
 
 
-def use(retrieved, used):
-    return knowledge_use(
-        retrieved, {"a": Sample(Texts([""] * len(used)), np.arange(len(used)), concepts_used=used)}
-    )
+def use(retrieved, used, name="a"):
+    sample = Sample(Texts([""] * len(used)), np.arange(len(used)), concepts_used=used)
+    return knowledge_use(retrieved, {name: sample})
 
 
 def item(post, concept="dog", neighbours=("bone", "cat")):
@@ -81,3 +80,14 @@ def test_an_images_marks_follow_the_text_across_lines():
     (label, _, first), (no_label, plain, second) = _wrapped(Marked("a", text, [Mention("bone", 120, 124)]))
     assert (label, no_label, first.strip(), second.strip()) == ("a", "", "", "bone")
     assert plain.endswith("so     .") and len(plain) == len(second)
+
+
+def test_a_letter_that_the_font_lacks_takes_one_place():
+    ((_, plain, bold),) = _wrapped(Marked("a", "危 é bone", [Mention("bone", 4, 8)]))
+    assert (plain, bold) == ("\ufffd é     ", "    bone")
+
+
+def test_a_long_name_does_not_crush_the_panels():
+    figure = _knowledge_use(use([3, 9], [0, 1], "runs/sweep/" * 6 + "best:sabart"), "")
+    figure.draw_without_rendering()
+    assert min(axes.get_position().width for axes in figure.axes) > 0.3

@@ -68,7 +68,9 @@ def test_nist_is_its_definition(corpus):
     pooled = sum((ngrams(line, n) for lines in references for line in lines for n in range(1, 5)), Counter())
     pooled[()] = sum(len(line.split()) for lines in references for line in lines)
     length = sum(len(reply.split()) for reply in replies)
-    x = min(1, length * len(references) / pooled[()]) if pooled[()] and length else 1
+    filled = ([len(line.split()) for line in own if line] for own in zip(*references, strict=True))
+    expected_length = sum(np.mean(lengths) for lengths in filled if lengths)
+    x = min(1, length / expected_length) if expected_length and length else 1
     found, total = scores(replies, *references), 0
     for n in range(1, 5):
         information = sum(
@@ -128,6 +130,11 @@ def test_the_shorter_of_two_equally_close_references_counts():
 
 def test_markup_characters_are_spaces():
     assert scores(["salt & pepper <skipped>"], ["salt pepper skipped >"])["bleu_4"] == 1
+
+
+def test_a_blank_that_stands_for_a_missing_reference_changes_no_score():
+    replies, references = ["yes", "not now"], ["yes , I think so", "not now , thank you"]
+    assert scores(replies, references, ["", ""]) == scores(replies, references)
 
 
 def test_empty_replies_score_zero():

@@ -185,6 +185,13 @@ def test_a_newer_or_damaged_run_is_refused(finished, job, change, state, message
     torch.testing.assert_close(weights_of(job.out), weights_of(finished.out))
 
 
+def test_a_record_that_is_not_utf_8_is_damaged(finished, tmp_path):
+    text = (finished.out / RECORD_FILE).read_bytes()
+    (tmp_path / RECORD_FILE).write_bytes(text.replace(b"no-kg", b"no\xffkg"))
+    with pytest.raises(SabartError, match="damaged"):
+        read_record(tmp_path)
+
+
 def test_a_stored_run_of_format_1_opens(tmp_path):
     shutil.copytree(Path(__file__).with_name("run_format_1"), tmp_path / "run")
     with RunFolder(tmp_path / "run").claimed(read_record(tmp_path / "run")) as state:
