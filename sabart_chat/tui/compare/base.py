@@ -9,7 +9,6 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import Screen
 
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Decoding, Steering
@@ -20,6 +19,7 @@ from sabart_chat.tui.compare.columns import Columns
 from sabart_chat.tui.compare.detail import DetailScreen
 from sabart_chat.tui.compare.shared_history import SharedHistory
 from sabart_chat.tui.explain.screen import ExplainScreen
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.saving import save
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.message_input import MessageInput
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from sabart_chat.engine.engine import Engine
 
 
-class SideBySide(Screen[str]):
+class SideBySide(Page[str]):
     """A subclass logs each round's replies in `take`, and says which to show through `present`."""
 
     SUBJECT: ClassVar[str]

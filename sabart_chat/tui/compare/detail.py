@@ -6,16 +6,16 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.screen import Screen
 from textual.widgets import Static
 
 from sabart_chat.core.reply import Reply
 from sabart_chat.tui.explain.exchange import exchange_text
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.knowledge_panel import KnowledgePanel
 
 
-class DetailScreen(Screen[None]):
+class DetailScreen(Page[None]):
     HELP = "One system's reply, with every subgraph and triple behind it."
     DEFAULT_CSS = """
     DetailScreen {

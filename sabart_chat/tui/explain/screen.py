@@ -8,7 +8,6 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.screen import Screen
 from textual.widgets import Static
 
 from sabart_chat.core.errors import SabartError
@@ -16,6 +15,7 @@ from sabart_chat.core.reply import Reply
 from sabart_chat.tui.background import in_background
 from sabart_chat.tui.explain.exchange import exchange_text
 from sabart_chat.tui.explain.views import explanation_views
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 from sabart_chat.tui.widgets.text import plain
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sabart_chat.engine.engine import Engine
 
 
-class ExplainScreen(Screen[None]):
+class ExplainScreen(Page[None]):
     """`turns` is what `reply` answered: the conversation before it, then its post."""
 
     HELP = """

@@ -9,7 +9,6 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.screen import Screen
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
@@ -18,6 +17,7 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.knowledge.base import Fact, KnowledgeBase
 from sabart_chat.tui.background import in_background, reporting_errors
 from sabart_chat.tui.graph_browser.facts import FactList
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import LineInput, Prompt
 from sabart_chat.tui.widgets.text import plain
@@ -35,7 +35,7 @@ class FactPrompt(Prompt):
             yield widget
 
 
-class GraphBrowser(Screen[None]):
+class GraphBrowser(Page[None]):
     HELP = (
         "Type to search the knowledge base. A reply to a post that mentions a concept draws on the "
         "facts marked ●, which come first. A fact that you add is among them from the next reply on."

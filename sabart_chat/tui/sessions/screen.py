@@ -7,13 +7,13 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.screen import Screen
 from textual.widgets import OptionList
 
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.export import export
 from sabart_chat.history.store import History
 from sabart_chat.tui.background import in_background, reporting_errors
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.sessions.panes import Preview, SessionList
 from sabart_chat.tui.widgets.chrome import KeyBar, TitleBar
 from sabart_chat.tui.widgets.dialogs import Confirm, LineInput, Prompt
@@ -22,7 +22,7 @@ from sabart_chat.tui.widgets.progress import ProgressFeed, ProgressLine
 PAGE = 40
 
 
-class SessionsScreen(Screen[Conversation | None]):
+class SessionsScreen(Page[Conversation | None]):
     """Dismissed with the conversation to switch to, or None to stay in `current`."""
 
     HELP = """

@@ -12,12 +12,13 @@ from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from sabart_chat.core.text import printable
+from sabart_chat.tui.page import Page
 from sabart_chat.tui.widgets.text import plain
 
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(ModalScreen[T | None], Page[T | None]):
     """A titled box over the screen. A subclass fills it in `body`."""
 
     DEFAULT_CSS = """

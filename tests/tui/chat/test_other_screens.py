@@ -1,5 +1,7 @@
 """The ways from the chat to the other screens, and back."""
 
+import pytest
+
 from sabart_chat.history.store import History
 
 EXAM = "I have an exam tomorrow."
@@ -47,3 +49,15 @@ async def test_the_palette_runs_a_key_of_a_pane_that_lacks_the_focus(chat, recor
         await user.until(lambda: "Flag the reply" in user.text and "Quit" not in user.text)
         await user.press("enter")
         await user.until(lambda: recorded.turns[-1].answer.flagged)
+
+
+@pytest.mark.parametrize("opener", ["ctrl+o", "f2", "f3", "f4", "f5", "ctrl+s"])
+async def test_a_screen_that_is_left_twice_does_not_take_the_chat_with_it(chat, recorded, opener):
+    async with chat(recorded) as user:
+        chat_screen = user.screen
+        await user.press(opener)
+        opened = user.screen
+        for _ in range(2):  # as when a key repeats before the screen has gone
+            opened.dismiss(None)
+        await user.settle()
+        assert user.screen is chat_screen is not opened
