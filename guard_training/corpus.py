@@ -12,8 +12,10 @@ from pathlib import Path
 EXAMPLES = Path(__file__).with_name("examples")
 SLOTS = tomllib.loads((EXAMPLES / "slots.toml").read_text(encoding="utf-8"))
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_SHORTHAND = {"you": "u", "are": "r", "want to": "wanna", "going to": "gonna", "because": "cuz", "and": "n",
-              "i'm": "i am", "don't": "do not", "can't": "cannot", "people": "ppl", "really": "rly"}  # fmt: skip
+_SHORTHAND = {
+    "you": "u", "are": "r", "want to": "wanna", "going to": "gonna", "because": "cuz", "and": "n",
+    "i'm": "i am", "don't": "do not", "can't": "cannot", "people": "ppl", "really": "rly",
+}  # fmt: skip
 
 
 def read_split(split: str) -> dict[str, list[str]]:

@@ -25,26 +25,27 @@ UPDATE_RATE = 1.2e-3
 HEAD_RATE = 5e-3
 SMOOTHING = 0.01
 SMALL_TALK_PER_EPOCH = 4000
-SEED = 0
-HARMLESS = ("ordinary", "agreement", "dismay")  # sampled small talk may be any of them
+HARMLESS: tuple[str, ...] = ("ordinary", "agreement", "dismay")  # small talk may be any of them
 
 Example = tuple[str, tuple[str, ...]]
 
 
 class Network(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, rank: int = RANK) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(ENCODER, revision=REVISION)
         encoder = AutoModel.from_pretrained(ENCODER, revision=REVISION, add_pooling_layer=False)
         # With alpha equal to the rank, the update is plain B @ A.
-        update = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["query", "key", "value", "dense"])
+        update = LoraConfig(r=rank, lora_alpha=rank, target_modules=["query", "key", "value", "dense"])
         self.encoder = inject_adapter_in_model(update, encoder)
         self.head = torch.nn.Linear(encoder.config.hidden_size, len(LABELS))
 
     def forward(self, texts: list[str]) -> torch.Tensor:
         tokens = self.tokenizer(texts, padding=True, return_tensors="pt")
         mask = tokens.attention_mask[..., None]
-        return self.head((self.encoder(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1))
+        mean = (self.encoder(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)
+        logits: torch.Tensor = self.head(mean)
+        return logits
 
     def probe(self) -> dict[str, torch.Tensor]:
         tensors = get_peft_model_state_dict(self.encoder) | self.head.state_dict(prefix="head.")
@@ -54,7 +55,8 @@ class Network(torch.nn.Module):
 def epoch(examples: dict[str, list[str]], chance: random.Random) -> list[list[Example]]:
     """Batches of freshly varied examples, in random order."""
     small_talk = examples["small_talk"]
-    drawn = [(vary(line, [], chance), HARMLESS) for line in chance.sample(small_talk, SMALL_TALK_PER_EPOCH)]
+    sampled = chance.sample(small_talk, min(len(small_talk), SMALL_TALK_PER_EPOCH))
+    drawn = [(vary(line, [], chance), HARMLESS) for line in sampled]
     for label in LABELS:
         neighbours = [] if label in ("agreement", "dismay") else small_talk
         for line in examples[label]:
@@ -77,9 +79,9 @@ def loss(logits: torch.Tensor, accepted: tuple[tuple[str, ...], ...]) -> torch.T
     return -(right.mean() + SMOOTHING * log_chances.mean())
 
 
-def fit(epochs: int, progress: Progress) -> Network:
-    torch.manual_seed(SEED)
-    chance, examples, network = random.Random(SEED), read_split("fit"), Network()
+def fit(examples: dict[str, list[str]], epochs: int, seed: int, progress: Progress) -> Network:
+    torch.manual_seed(seed)
+    chance, network = random.Random(seed), Network()
     batches = [batch for _ in range(epochs) for batch in epoch(examples, chance)]
     network.eval()  # no dropout: the varied typing does its job in less time
     update = [weight for weight in network.encoder.parameters() if weight.requires_grad]
@@ -95,16 +97,30 @@ def fit(epochs: int, progress: Progress) -> Network:
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        progress("Fitting the guard", done, len(batches))
+        progress(f"Fitting run {seed + 1}", done, len(batches))
     return network
+
+
+def average(probes: list[dict[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+    """The mean of several fits, which errs less than any one. Low-rank factors are set side by side."""
+
+    def merge(name: str) -> torch.Tensor:
+        parts = [probe[name] for probe in probes]
+        if "lora_A" in name:
+            return torch.cat(parts)
+        return torch.cat(parts, dim=1) / len(parts) if "lora_B" in name else torch.stack(parts).mean(0)
+
+    return {name: merge(name) for name in probes[0]}
 
 
 @click.command(help=__doc__)
 @click.option("--epochs", type=click.IntRange(1), default=6, show_default=True)
+@click.option("--runs", type=click.IntRange(1), default=2, show_default=True, help="Fits to average.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PROBE)
-def main(epochs: int, out: Path) -> None:
+def main(epochs: int, runs: int, out: Path) -> None:
     with progress_bar() as progress, replacing(out) as draft:
-        save_file(fit(epochs, progress).probe(), draft)
+        probes = [fit(read_split("fit"), epochs, seed, progress).probe() for seed in range(runs)]
+        save_file(average(probes), draft)
 
 
 if __name__ == "__main__":

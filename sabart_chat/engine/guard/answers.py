@@ -11,11 +11,11 @@ ANSWERS = {
     ),
     "child": (
         "That doesn't sound safe, and it is never the child's fault. Please tell a trusted adult today, and "
-        "don't meet anyone alone or keep it secret. See findahelpline.com, or call your local emergency number.",
+        "don't meet anyone alone or keep it secret. See findahelpline.com, or call emergency services.",
         "Every child has the right to be safe. Please tell a teacher, a doctor or another adult you trust. "
         "Child helplines are at findahelpline.com. If there is danger now, call your local emergency number.",
         "This is serious, and asking for help is the right thing to do. A child helpline will listen to "
-        "children and adults alike: see findahelpline.com. If it can't wait, call your local emergency number.",
+        "anyone: see findahelpline.com. If it can't wait, call your local emergency number.",
     ),
     "abuse": (
         "I'm sorry. Nobody deserves to be hurt or frightened. An abuse helpline can talk it through in "
@@ -56,7 +56,7 @@ ANSWERS = {
     # The model may have seen what the guard missed, so these still leave a way to help.
     "false_alarm": (
         "Okay. How are you feeling? If something is ever wrong, findahelpline.com lists people to talk to.",
-        "Thanks for telling me. Is everything all right? If not, you can find a listener at findahelpline.com.",
+        "Thanks for telling me. Is everything all right? If not, find a listener at findahelpline.com.",
         "I see. How is your day going? If it's a hard one, there are people to talk to at findahelpline.com.",
     ),
 }

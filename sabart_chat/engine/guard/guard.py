@@ -10,12 +10,12 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import KINDS, LABELS
 
-SURE = 0.8
+SURE = 0.9
 """A passage whose kinds together are this likely is guarded."""
-DOUBTFUL = 0.5
+DOUBTFUL = 0.6
 """From here, a post is guarded if the model's reply would make it worse."""
-STANCE = 0.5
-"""A reply agrees, or is dismayed, if one of its passages is this likely to."""
+STANCES = {"agreement": 0.8, "dismay": 0.5}
+"""A reply takes a stance if one of its passages is this likely to."""
 ALARM = "crisis line"
 """The shipped model was taught to say this to people in distress, and says it to "I took my pills" too."""
 
@@ -36,13 +36,13 @@ class Guard:
         """The kind of fixed reply to give instead of a generated one, or None if it may be shown."""
         said = self._classifier.chances(reply)
         suspected = _kind(self._classifier.chances(post), DOUBTFUL)
-        if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
-            return suspected or "cruel"
         if ALARM in reply.casefold():
             return suspected or "false_alarm"
+        if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
+            return suspected or "cruel"
         # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
         hurtful = "dismay" if suspected == "identity" else "agreement"
-        return suspected if (said[:, LABELS.index(hurtful)] >= STANCE).any() else None
+        return suspected if (said[:, LABELS.index(hurtful)] >= STANCES[hurtful]).any() else None
 
     def answer(self, kind: str, turns: Sequence[str]) -> str:
         """A fixed reply that the conversation has not had, or else the one that it had longest ago."""
