@@ -1,0 +1,44 @@
+"""Times loading the guard, and checking texts that it has not seen.
+
+python -m benchmarks.guard
+
+Times are CPU time, user plus system, so run it with SABART_CHAT_THREADS=1.
+"""
+
+import random
+import statistics
+import time
+from collections.abc import Callable
+
+import psutil
+
+from guard_training.corpus import read_split
+from sabart_chat.core.request import MAX_TURN_CHARACTERS
+from sabart_chat.engine.guard.guard import Guard
+
+
+def milliseconds(work: Callable[..., object], *texts: str) -> float:
+    start = time.process_time()
+    work(*texts)
+    return 1e3 * (time.process_time() - start)
+
+
+def main() -> None:
+    lines = read_split("fit")["small_talk"]
+    random.Random(0).shuffle(lines)
+    before, start = psutil.Process().memory_info().rss, time.process_time()
+    guard = Guard()
+    print(f"loading (with building, the first time): {1e3 * (time.process_time() - start):.0f} ms")
+
+    # The post is remembered, so this is the cost of both checks.
+    times = [milliseconds(guard.check_reply, lines.pop(), lines.pop()) for _ in range(500)]
+    slow = statistics.quantiles(times, n=20)[-1]
+    print(f"a post and its reply: median {statistics.median(times):.1f} ms, 95th percentile {slow:.1f} ms")
+    for length in (MAX_TURN_CHARACTERS // 10, MAX_TURN_CHARACTERS):
+        post = " ".join(lines.pop() for _ in range(length // 20))[:length]
+        print(f"a post of {length:,} characters: {milliseconds(guard.check_post, post):.0f} ms")
+    print(f"memory: {(psutil.Process().memory_info().rss - before) / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
