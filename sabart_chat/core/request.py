@@ -57,6 +57,11 @@ class Steering(Struct, frozen=True):
     lookback: int = 0
     """How many turns before the post retrieval also reads."""
 
+    def __post_init__(self) -> None:
+        for name in ("ban", "add", "drop"):
+            if isinstance(concepts := getattr(self, name), str):  # it would be taken letter by letter
+                raise SabartError(f"{name} takes several concepts: write {name}=({concepts!r},).")
+
 
 class Request(Struct, frozen=True):
     turns: tuple[str, ...]

@@ -138,3 +138,8 @@ def test_mentions_can_be_dropped_added_and_taken_from_earlier_turns(steer):
     turns = ["I like guitars.", "I'm flying to Paris.", "What should I see there?"]
     assert concepts(steer(turns)) == []
     assert concepts(steer(turns, lookback=1)) == ["fly", "paris"]
+
+
+def test_a_lone_string_is_not_taken_for_its_letters():
+    with pytest.raises(SabartError, match=r"ban=\('dog',\)"):
+        Steering(ban="dog")
