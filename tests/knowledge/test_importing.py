@@ -131,7 +131,7 @@ def test_each_skipped_row_has_its_reason(imported):
         (b"", "it has no rows"),
         (b"just some prose\n", "no triples to import"),
         ("café,IsA,place".encode("latin-1"), "not UTF-8"),
-        (gzip.compress(DUMP.encode() * 500)[:-40], "cut short"),
+        (gzip.compress(DUMP.encode() * 500, mtime=0)[:-40], "cut short"),
         (b'{"turns": []}', "resource.txt"),
         (b"relation,tail,weight\nIsA,pet,1", "must name the columns"),
         (b"x" * 2_000_000, "characters long"),

@@ -192,7 +192,7 @@ def test_the_wrong_triple_file_is_refused(file, data, triples, message):
         ("post,response\na,b\nc,\n", "line 3: the response is blank"),
         ("a\tb\nc\td\te\n", "line 2: expected a post, one tab"),
         ('[{"turns": ["a", "b"]}, {}]', "conversation 2"),
-        (gzip.compress(lines({"turns": TEA}).encode())[:-9], "cut short"),
+        (gzip.compress(lines({"turns": TEA}).encode(), mtime=0)[:-9], "cut short"),
         ("post,response\ncafé,b\n".encode("latin-1"), "not UTF-8"),
     ],
 )

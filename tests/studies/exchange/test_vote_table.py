@@ -66,7 +66,7 @@ def test_importing_twice_changes_nothing(load, run, tallies):
         "My votes,,\n\n" + TABLE.replace("\n2", "\n,,,,,,,,\n2"),
         TABLE.replace(HEADER, HEADER.replace("_", " ").title()),
         TABLE.replace("bob,fit,a", "bob, Fit , A").replace("both-bad", "Both bad").replace(",x,z", ",Ｘ ,z"),
-        gzip.compress(TABLE.encode()),
+        gzip.compress(TABLE.encode(), mtime=0),
     ],
 )
 def test_a_table_as_spreadsheets_save_it(load, tallies, saved):
