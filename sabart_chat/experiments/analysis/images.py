@@ -65,7 +65,7 @@ def _knowledge_use(use: KnowledgeUse, title: str) -> Figure:
     names, lines = [textwrap.fill(_drawable(name), NAME_COLUMNS) for name in use.overall], []
     for name, marker in zip(use.overall, cycle("osD^vPX")):
         lines += c.plot(labels, [group.used[name] for group in use.groups], marker=marker, markersize=4)
-    c.legend(lines, names)
+    figure.legend(lines, names, loc="outside lower center", ncols=min(len(names), 6))
     c.set(title="(c) Use in each group", xlabel=RETRIEVED, ylabel=USED)
     for axes in b, c:
         axes.tick_params("x", labelsize=8, labelrotation=30)
