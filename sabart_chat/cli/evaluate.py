@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sabart_chat.cli.options import EXISTING_FILE, backend_option, decoding_options, kb_option, systems_option
+from sabart_chat.cli.options import (
+    EXISTING_FILE,
+    backend_option,
+    decoding_options,
+    kb_option,
+    systems_option,
+    with_options,
+)
 from sabart_chat.cli.output import progress_bar, say, show_json
 from sabart_chat.cli.score import results_options, show_results
 from sabart_chat.core.progress import Progress
@@ -58,7 +65,7 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
         others = {name: arguments.pop(name) for name in ("systems", "files", "out", "kb", "backend")}
         return command(start=lambda progress: Experiment(setup, progress=progress, **others), **arguments)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_experiment)
+    return with_options(_OPTIONS, with_experiment)
 
 
 @click.command()

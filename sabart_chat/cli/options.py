@@ -26,6 +26,11 @@ backend_option = click.option(
 )
 
 
+def with_options(options: Sequence[Callable[..., Any]], command: Callable[..., Any]) -> Callable[..., Any]:
+    """Apply option decorators so that help lists them in the order given."""
+    return functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def systems_option(*default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """`--variant`, repeatable. The command gets `systems`: distinct names, with "all" spelt out."""
     return click.option(
@@ -84,6 +89,6 @@ def decoding_options(
             settings = {name: arguments.pop(name) for name in Decoding.__struct_fields__}
             return command(decoding=Decoding(**settings), **arguments)
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), with_decoding)
+        return with_options(options, with_decoding)
 
     return decorate

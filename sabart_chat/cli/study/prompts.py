@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sabart_chat.cli.options import EXISTING_FILE, out_option
+from sabart_chat.cli.options import EXISTING_FILE, out_option, with_options
 from sabart_chat.cli.output import say, show_json
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def prompt_options(command: Callable[..., Any]) -> Callable[..., Any]:
         source = PromptSource(**{field.name: arguments.pop(field.name) for field in fields(PromptSource)})
         return command(source=source, **arguments)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_source)
+    return with_options(_OPTIONS, with_source)
 
 
 @click.command()
