@@ -46,6 +46,8 @@ class Decoder(Protocol):
 
 class Backend(Protocol):
     name: str
+    width_multiple: int
+    """N must be a multiple of this, or a row's result would depend on its place in the batch."""
 
     def encode(self, ids: Sequence[int]) -> Floats:
         """Eq. 10: [L, E]."""

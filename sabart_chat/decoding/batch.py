@@ -19,7 +19,8 @@ def run_searches(
     """Advance every search until it is over."""
     by_width: dict[int, list[tuple[Memory, Search]]] = defaultdict(list)
     for job in jobs:
-        by_width[job[1].width].append(job)
+        width = job[1].width
+        by_width[width + -width % backend.width_multiple].append(job)
     for width, alike in by_width.items():
         memories, searches = zip(*alike, strict=True)
         _run(backend.start(memories, prefix), list(searches), width, stop)

@@ -23,6 +23,7 @@ RESCORED = 12  # candidates whose exact logits correct the normaliser when a giv
 
 class OnnxBackend:
     name = "onnx"
+    width_multiple = 2  # MatMulNBits takes rows in pairs, and rounds an odd last one differently
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -16,6 +16,7 @@ from sabart_chat.model.sabart import Sabart
 
 class TorchBackend:
     name = "torch"
+    width_multiple = 1
 
     def __init__(self, model: Sabart) -> None:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")

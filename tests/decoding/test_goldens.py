@@ -111,6 +111,10 @@ def test_onnx_log_probabilities_stay_near(bare_engine):
     assert np.abs(np.concatenate(list(scored)) - golden).mean() < 0.03
 
 
-def test_an_onnx_reply_does_not_depend_on_its_batch(bare_engine):
-    together = [reply.text for reply in bare_engine.replies(REQUESTS)]
-    assert [next(bare_engine.replies([request])).text for request in REQUESTS] == together
+@pytest.mark.parametrize(
+    "decoding", [Decoding("plain"), Decoding(beams=3), Decoding("greedy"), Decoding("sample")]
+)
+def test_an_onnx_reply_does_not_depend_on_its_batch(bare_engine, decoding):
+    requests = [replace(request, decoding=decoding) for request in REQUESTS[::2]]
+    together = [reply.text for reply in bare_engine.replies(requests)]
+    assert [next(bare_engine.replies([request])).text for request in requests] == together

@@ -76,9 +76,10 @@ def test_special_tokens_are_neither_read_from_text_nor_shown(bare_engine):
 
 
 def test_sampling_follows_its_seed(bare_engine):
-    texts = [bare_engine.reply(EXAM, decoding=Decoding("sample", seed=seed)).text for seed in (1, 2, 3, 1)]
-    assert texts[0] == texts[3]
-    assert len(set(texts)) == 3
+    requests = [Request((EXAM,), decoding=Decoding("sample", seed=seed)) for seed in range(8)]
+    texts = [reply.text for reply in bare_engine.replies(requests * 2)]
+    assert texts[:8] == texts[8:]
+    assert len(set(texts)) >= 6  # two seeds may well draw the same likely reply
 
 
 def test_the_bot_does_not_repeat_itself_over_30_turns(bare_engine):
