@@ -14,7 +14,7 @@ from sabart_chat.core.progress import Progress
 from sabart_chat.core.tokens import Tokens
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.model.export import graphs
-from sabart_chat.model.export.smoothing import Sizes, measure_inputs
+from sabart_chat.model.export.outliers import Samples, sample_inputs
 from sabart_chat.model.sabart import Sabart
 
 OPSET = 20
@@ -31,7 +31,7 @@ class Part(NamedTuple):
     # Blocks of weights have their own scales, and so has each row of activations. Per-tensor int8
     # would couple the rows of a batch, and overflows on CPUs without VNNI.
     bits: int | None = None
-    block: int = 128
+    block: int = 32
 
 
 def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, label: str) -> None:
@@ -44,14 +44,14 @@ def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, labe
     for name, head in model.heads.items():
         if VARIANTS[name].focus:
             np.save(folder / f"{name}.focus.npy", head.get_parameter("focus").numpy())
-    parts = _parts(model, Input(table), measure_inputs(bart, tokens))
+    parts = _parts(model, Input(table), sample_inputs(bart, tokens))
     for done, (name, part) in enumerate(parts.items()):
         progress(label, done, len(parts))
         (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
     progress(label, len(parts), len(parts))
 
 
-def _parts(model: Sabart, table: Input, sizes: Sizes) -> dict[str, Part]:
+def _parts(model: Sabart, table: Input, samples: Samples) -> dict[str, Part]:
     def example(*shape: int, free: Sequence[int], kind: torch.dtype = torch.float32) -> Input:
         return Input(torch.zeros(shape, dtype=kind), free)
 
@@ -76,14 +76,14 @@ def _parts(model: Sabart, table: Input, sizes: Sizes) -> dict[str, Part]:
         "text": example(7, width, free=[0]),
     }
     return {
-        # Small blocks, because the encoder's error moves the attention weights that are shown.
         "encoder": Part(
-            graphs.Encoder(bart.get_encoder(), sizes),
+            graphs.Encoder(bart.get_encoder(), samples),
             {"table": table, "ids": example(7, free=[0], kind=ids)},
-            8,
-            32,
+            bits=8,
         ),
-        "cross": Part(graphs.Cross(bart.get_decoder()), {"memory": example(1, 7, width, free=[1])}, 8),
+        "cross": Part(
+            graphs.Cross(bart.get_decoder(), samples), {"memory": example(1, 7, width, free=[1])}, bits=8
+        ),
         "cross-attention": Part(
             graphs.CrossAttention(),
             {
@@ -91,11 +91,12 @@ def _parts(model: Sabart, table: Input, sizes: Sizes) -> dict[str, Part]:
                 "keys": example(layers, heads, 7, depth, free=[2]),
             },
         ),
-        "decoder": Part(graphs.Decoder(bart.get_decoder(), sizes), decoder_inputs, 8),
+        "decoder": Part(graphs.Decoder(bart.get_decoder(), samples), decoder_inputs, bits=8),
         "shortlist": Part(
             graphs.Shortlist(bart),
             {"table": table, "states": example(3, width, free=[0]), "count": example(5, free=[0])},
-            4,
+            bits=4,
+            block=128,
         ),
         "words": Part(
             graphs.Words(),
@@ -128,10 +129,18 @@ def _convert(part: Part) -> Any:
             verbose=False,
         )
     assert program is not None
-    if part.bits is None:
-        return program.model_proto
+    return program.model_proto if part.bits is None else _quantise(program.model_proto, part.bits, part.block)
+
+
+def _quantise(model: Any, bits: int, block: int) -> Any:
+    small = {weight.name for weight in model.graph.initializer if weight.dims and weight.dims[0] < block}
     quantiser = MatMulNBitsQuantizer(
-        program.model_proto, bits=part.bits, block_size=part.block, is_symmetric=True, accuracy_level=4
+        model,
+        bits=bits,
+        block_size=block,
+        is_symmetric=True,
+        accuracy_level=4,  # activations are rounded to 8 bits too
+        nodes_to_exclude=[node.name for node in model.graph.node if small.intersection(node.input)],
     )
     quantiser.process()
     return quantiser.model.model

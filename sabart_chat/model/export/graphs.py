@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sabart_chat.model.export.smoothing import Sizes, Smoothed
+from sabart_chat.model.export.outliers import Rotated, Samples, Split
 from sabart_chat.model.heads import Graph, word_vectors
 
 
@@ -45,13 +45,14 @@ def _attention(heads: int, inputs: list[Tensor | None], *cache_shapes: Any) -> S
 
 
 class Layer(nn.Module):
-    def __init__(self, bart_layer: Any, sizes: Sizes) -> None:
+    def __init__(self, bart_layer: Any, samples: Samples) -> None:
         super().__init__()
         self.bart = bart_layer
         own = bart_layer.self_attn
         self.heads: int = own.num_heads
-        self.qkv = Smoothed(_fuse(own.q_proj, own.k_proj, own.v_proj), sizes[own.q_proj])
-        self.fc1 = Smoothed(bart_layer.fc1, sizes[bart_layer.fc1])
+        self.qkv = Split(_fuse(own.q_proj, own.k_proj, own.v_proj), samples[own.q_proj])
+        self.fc1 = Split(bart_layer.fc1, samples[bart_layer.fc1])
+        self.fc2 = Rotated(bart_layer.fc2)
 
     def attend_to_self(self, x: Tensor, mask: Tensor | None = None, *past: Tensor) -> tuple[Tensor, ...]:
         longer = [(*cached.shape[:2], cached.shape[2] + x.shape[1], cached.shape[3]) for cached in past]
@@ -68,18 +69,18 @@ class Layer(nn.Module):
 
     def feed_forward(self, x: Tensor) -> Tensor:
         bart = self.bart
-        fed: Tensor = bart.final_layer_norm(x + bart.fc2(bart.activation_fn(self.fc1(x))))
+        fed: Tensor = bart.final_layer_norm(x + self.fc2(bart.activation_fn(self.fc1(x))))
         return fed
 
 
 class Stack(nn.Module):
-    def __init__(self, bart_stack: Any, sizes: Sizes) -> None:
+    def __init__(self, bart_stack: Any, samples: Samples) -> None:
         super().__init__()
         positions = bart_stack.embed_positions
         self.positions = nn.Parameter(positions.weight[positions.offset :].clone())
         self.scale: float = bart_stack.embed_tokens.embed_scale
         self.norm = bart_stack.layernorm_embedding
-        self.layers: Any = nn.ModuleList(Layer(layer, sizes) for layer in bart_stack.layers)
+        self.layers: Any = nn.ModuleList(Layer(layer, samples) for layer in bart_stack.layers)
 
     def embed(self, table: Tensor, ids: Tensor, positions: Tensor) -> Tensor:
         tokens = F.embedding(ids, table).float() * self.scale
@@ -97,13 +98,12 @@ class Encoder(Stack):
 
 
 class Cross(nn.Module):
-    def __init__(self, bart_decoder: Any) -> None:
+    def __init__(self, bart_decoder: Any, samples: Samples) -> None:
         super().__init__()
         attentions = [layer.encoder_attn for layer in bart_decoder.layers]
         self.shape = (2 * len(attentions), attentions[0].num_heads, attentions[0].head_dim)
-        self.project = _fuse(
-            *(part for attention in attentions for part in (attention.k_proj, attention.v_proj))
-        )
+        parts = (part for attention in attentions for part in (attention.k_proj, attention.v_proj))
+        self.project = Split(_fuse(*parts), samples[attentions[0].k_proj])
 
     def forward(self, memory: Tensor) -> Tensor:
         """[1, L, E] -> the keys and values of each layer, [2 * layers, H, L, D]."""
