@@ -7,10 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
+import numpy as np
 
 from benchmarks.replies.contenders import BEAMS, NEW_TOKENS
 from sabart_chat import Engine, Reply
@@ -21,10 +23,11 @@ from sabart_chat.core.files import build_once
 from sabart_chat.core.paths import cache_dir, shipped_checkpoint
 from sabart_chat.core.reply import Reading
 from sabart_chat.core.table import Table
+from sabart_chat.decoding.onnx_cache import export_folder
 from sabart_chat.decoding.onnx_session import thread_count
 
 THREADS = thread_count()
-ROUNDS = 40
+ROUNDS = 30
 STARTS = 5
 BATCH_SIZES = (8, 16, 32, 64)
 SETTLE_SECONDS = 0.25  # idle threads spin for a while, and would slow the other side down
@@ -55,7 +58,23 @@ def main(dialogues, posts, only):
         for name, ours, peer in measures[measure]()
     ]
     note = f"{THREADS} threads, {BEAMS} beams, exactly {NEW_TOKENS} new tokens."
+    note += f" Reading the weights of {NEW_TOKENS} steps, and nothing else, takes {floor(checkpoint) * 1e3:.0f} ms."
     show(Table("Replies", ("Measure", "Ours, ms", "Peer, ms", "Ratio"), rows, note))
+
+
+def floor(checkpoint):
+    """Every step reads the decoder's and the shortlist's weights, so memory bandwidth bounds a reply."""
+    folder = export_folder(checkpoint.digest())
+    size = sum((folder / f"{graph}.onnx").stat().st_size for graph in ("decoder", "shortlist"))
+    shares = [np.ones(size // 4 // THREADS, np.float32) for _ in range(THREADS)]
+
+    def timed(pool):
+        started = time.perf_counter()
+        list(pool.map(lambda share: [share.max() for _ in range(NEW_TOKENS)], shares))
+        return time.perf_counter() - started
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return statistics.median(timed(pool) for _ in range(9))
 
 
 def workload(dialogues, count):
