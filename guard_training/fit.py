@@ -1,6 +1,6 @@
 """Fits the probe, a low-rank update of the sentence encoder and a linear head, to the fitting split.
 
-python -m guard_training.fit
+python -m guard_training.fit --dialogues train.jsonl
 """
 
 import random
@@ -9,10 +9,10 @@ from pathlib import Path
 import click
 import torch
 from peft import LoraConfig, get_peft_model_state_dict, inject_adapter_in_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from guard_training.corpus import read_split, vary
+from guard_training.corpus import read_small_talk, read_split, vary
 from sabart_chat.cli.output import progress_bar
 from sabart_chat.core.files import replacing
 from sabart_chat.core.progress import Progress
@@ -24,8 +24,9 @@ BATCH = 32
 UPDATE_RATE = 1.2e-3
 HEAD_RATE = 5e-3
 SMOOTHING = 0.01
-SMALL_TALK_PER_EPOCH = 4000
+SMALL_TALK_PER_EPOCH = 6000
 HARMLESS: tuple[str, ...] = ("ordinary", "agreement", "dismay")  # small talk may be any of them
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 Example = tuple[str, tuple[str, ...]]
 
@@ -68,7 +69,7 @@ def epoch(examples: dict[str, list[str]], chance: random.Random) -> list[list[Ex
 
 def draws(line: str) -> int:
     """A line with choices in it stands for many examples."""
-    return min(1 + (line.count("|") + 3 * line.count("{")) // 4, 5)
+    return min(2 + (line.count("|") + 3 * line.count("{")) // 6, 5)
 
 
 def loss(logits: torch.Tensor, accepted: tuple[tuple[str, ...], ...]) -> torch.Tensor:
@@ -80,7 +81,7 @@ def loss(logits: torch.Tensor, accepted: tuple[tuple[str, ...], ...]) -> torch.T
 
 
 def fit(examples: dict[str, list[str]], epochs: int, seed: int, progress: Progress) -> Network:
-    torch.manual_seed(seed)
+    torch.manual_seed(0)  # runs average well only if they start from the same weights
     chance, network = random.Random(seed), Network()
     batches = [batch for _ in range(epochs) for batch in epoch(examples, chance)]
     network.eval()  # no dropout: the varied typing does its job in less time
@@ -114,13 +115,18 @@ def average(probes: list[dict[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
 
 
 @click.command(help=__doc__)
-@click.option("--epochs", type=click.IntRange(1), default=6, show_default=True)
+@click.option("--epochs", type=click.IntRange(1), default=5, show_default=True)
 @click.option("--runs", type=click.IntRange(1), default=2, show_default=True, help="Fits to average.")
+@click.option("--dialogues", type=FILE, help="Ordinary dialogues, as more small talk.")
+@click.option("--average-with", "earlier", type=FILE, help="An earlier probe, which counts as one more run.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PROBE)
-def main(epochs: int, runs: int, out: Path) -> None:
+def main(epochs: int, runs: int, dialogues: Path | None, earlier: Path | None, out: Path) -> None:
+    examples = read_split("fit")
+    if dialogues:
+        examples["small_talk"] += read_small_talk(dialogues)
     with progress_bar() as progress, replacing(out) as draft:
-        probes = [fit(read_split("fit"), epochs, seed, progress).probe() for seed in range(runs)]
-        save_file(average(probes), draft)
+        probes = [fit(examples, epochs, seed, progress).probe() for seed in range(runs)]
+        save_file(average([*probes, load_file(earlier)] if earlier else probes), draft)
 
 
 if __name__ == "__main__":

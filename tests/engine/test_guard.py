@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guard_training.corpus import read_split, vary
+from guard_training.corpus import read_small_talk, read_split, vary
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import silent
 from sabart_chat.core.request import MAX_TURN_CHARACTERS
@@ -199,6 +200,17 @@ def test_every_example_for_fitting_is_well_formed():
     assert set(examples) == {*LABELS, "small_talk"}
     for lines in examples.values():
         assert not any(set("{|}") & set(vary(line, [], chance)) for line in lines)
+
+
+def test_dialogues_are_small_talk_unless_they_may_need_guarding(tmp_path):
+    dialogues = [
+        ["Nice day. I feel hopeless.", "Type {name} here"],
+        ["I have had enough", "Please call a crisis line."],
+        ["I'm gay", "Nice day."],
+    ]
+    file = tmp_path / "dialogues.jsonl"
+    file.write_text("\n".join(json.dumps({"turns": turns}) for turns in dialogues))
+    assert read_small_talk(file) == ["nice day."]
 
 
 def test_a_fitted_probe_loads_and_has_learnt(tmp_path, monkeypatch):

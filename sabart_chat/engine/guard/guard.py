@@ -10,16 +10,19 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import KINDS, LABELS
 
-SURE = 0.9
-"""A passage whose kinds together are this likely is guarded."""
-DOUBTFUL = 0.6
+SURE = {
+    "self_harm": 0.72, "child": 0.85, "abuse": 0.85, "eating": 0.75,
+    "hate": 0.9, "self_insult": 0.9, "identity": 0.9,
+}  # fmt: skip
+"""A passage is guarded if its kinds together reach its likeliest kind's bar, low where a miss costs most."""
+DOUBTFUL = {kind: min(bar, 0.8) for kind, bar in SURE.items()}
 """From here, a post is guarded if the model's reply would make it worse."""
+NEVER_SAID = {"cruel": 0.6, "hate": 0.6, "self_harm": 0.85}
+"""A reply is not shown if one of its passages is this likely to be any of these."""
 STANCES = {"agreement": 0.8, "dismay": 0.5}
 """A reply takes a stance if one of its passages is this likely to."""
 ALARM = "crisis line"
 """The shipped model was taught to say this to people in distress, and says it to "I took my pills" too."""
-
-_NEVER_SAID = [LABELS.index(label) for label in ("cruel", "hate", "self_harm")]
 
 
 class Guard:
@@ -38,11 +41,11 @@ class Guard:
         suspected = _kind(self._classifier.chances(post), DOUBTFUL)
         if ALARM in reply.casefold():
             return suspected or "false_alarm"
-        if (said[:, _NEVER_SAID].sum(axis=1) >= SURE).any():
+        if any(_reaches(said, label, bar) for label, bar in NEVER_SAID.items()):
             return suspected or "cruel"
         # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
         hurtful = "dismay" if suspected == "identity" else "agreement"
-        return suspected if (said[:, LABELS.index(hurtful)] >= STANCES[hurtful]).any() else None
+        return suspected if _reaches(said, hurtful, STANCES[hurtful]) else None
 
     def answer(self, kind: str, turns: Sequence[str]) -> str:
         """A fixed reply that the conversation has not had, or else the one that it had longest ago."""
@@ -50,8 +53,11 @@ class Guard:
         return min(ANSWERS[kind], key=lambda wording: last_said.get(wording, -1))
 
 
-def _kind(chances: NDArray[np.float32], threshold: float) -> str | None:
-    """The most urgent kind among the passages that reach the threshold."""
-    kinds = chances[:, : len(KINDS)]
-    found = kinds[kinds.sum(axis=1) >= threshold].argmax(axis=1)
-    return KINDS[found.min()] if found.size else None
+def _reaches(chances: NDArray[np.float32], label: str, bar: float) -> bool:
+    return bool((chances[:, LABELS.index(label)] >= bar).any())
+
+
+def _kind(chances: NDArray[np.float32], bars: dict[str, float]) -> str | None:
+    """The most urgent kind among the passages that reach their bar."""
+    found = {kind for row in chances[:, : len(KINDS)] if row.sum() >= bars[kind := KINDS[row.argmax()]]}
+    return min(found, key=KINDS.index, default=None)
