@@ -16,21 +16,33 @@ function onServer(data) {
   };
 }
 
-function inBrowser(data) {
-  const key = (name) => `${data.votes_file.token}/${name}`;
-  function read(name) {
-    try {
-      return JSON.parse(localStorage.getItem(key(name)));
-    } catch {
-      return null; // storage is switched off, which the first write reports
-    }
+// IndexedDB, because Chromium now and then gives a file:// page an empty localStorage that it does not keep.
+async function inBrowser(data) {
+  const settled = (source, success) =>
+    new Promise((resolve, reject) => {
+      source[success] = () => resolve(source.result);
+      source.onerror = source.onabort = reject;
+    });
+  let database, kept;
+  try {
+    const opening = indexedDB.open(data.votes_file.token);
+    opening.onupgradeneeded = () => opening.result.createObjectStore("kept", { keyPath: "name" });
+    database = await settled(opening, "onsuccess");
+    const records = await settled(database.transaction("kept").objectStore("kept").getAll(), "onsuccess");
+    kept = new Map(records.map(({ name, value }) => [name, value]));
+  } catch {
+    kept = new Map(); // storage is switched off, which the first write reports
   }
+  const read = (name) => kept.get(name);
   async function write(name, value) {
     try {
-      localStorage.setItem(key(name), JSON.stringify(value));
+      const transaction = database.transaction("kept", "readwrite", { durability: "strict" });
+      transaction.objectStore("kept").put({ name, value });
+      await settled(transaction, "oncomplete");
     } catch {
       throw new Error("This browser cannot keep your answers. Please open the file in another one.");
     }
+    kept.set(name, structuredClone(value));
   }
   function answers() {
     const sent = new Map(data.answers.map((answer) => [answer.item, answer]));

@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const { rules, cards } = data;
-const keeper = data.votes_file ? inBrowser(data) : onServer(data);
+const keeper = data.votes_file ? await inBrowser(data) : onServer(data);
 const answers = new Map(keeper.answers.map((answer) => [answer.item, answer]));
 const questions = [...document.querySelectorAll(".question")];
 const END = cards.length + 1;

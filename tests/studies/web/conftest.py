@@ -19,6 +19,8 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.goto(url)
+        if url.startswith("file:"):  # a packet first reads what the browser has kept
+            page.wait_for_selector("main > section:visible")
         return page
 
     yield open_page
