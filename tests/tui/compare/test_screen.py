@@ -131,7 +131,7 @@ async def test_quitting_mid_reply_keeps_the_message(drive, bare_engine):
         async with drive(CompareScreen(bare_engine, History().new(), TWO), wait=False) as user:
             await user.until(lambda: "Loading" in user.text)
             await user.say("Hello", wait=False)
-            await user.until(lambda: "esc stop" in user.text)
+            await user.until(lambda: "esc stop" in user.text and user.screen.conversation.unanswered)
             await user.press("ctrl+q", wait=False)
             await user.until(lambda: user.app.return_code is not None)
     assert (user.app.return_code, History().open().unanswered) == (0, "Hello")
