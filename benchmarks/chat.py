@@ -77,12 +77,14 @@ def measure(examples: list[Turn], length: int) -> dict[str, float]:
         replies.append(seconds_until(chat, "\r", FRESH_REPLY))
         cpu.append(screen_cpu() - before)
         drain(chat, VERDICT_SECONDS)
+    memory = process.memory_info().rss
     in_engine = [turn.reply.seconds for turn in history.open().turns[-len(POSTS) :]]
     return figures | {
         "key to drawn letter": statistics.median(echoes),
         "enter to drawn reply": statistics.median(replies),
         "  outside the engine": statistics.median(a - b for a, b in zip(replies, in_engine, strict=True)),
         "  CPU of the screen's thread, mean": statistics.mean(cpu),
+        "resident memory, MB": memory / 1e9,  # shown times 1,000, like the seconds
         "quit": seconds_until(chat, "\x11", pexpect.EOF),
     }
 
@@ -92,7 +94,7 @@ def main() -> None:
     results = []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, progress_bar() as progress:
         os.environ["SABART_CHAT_HOME"] = home
-        engine = Engine(progress=progress)
+        engine = Engine(guard=False, progress=progress)  # a stored guarded turn would pass for a new reply
         replies = {post: engine.reply(post) for post in POSTS}
         examples = [
             Turn(post, (Answer(reply, without_knowledge=reply.text),)) for post, reply in replies.items()
