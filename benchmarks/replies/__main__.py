@@ -58,7 +58,7 @@ def main(dialogues, posts, only):
         for name, ours, peer in measures[measure]()
     ]
     note = f"{THREADS} threads, {BEAMS} beams, exactly {NEW_TOKENS} new tokens."
-    note += f" Reading the weights of {NEW_TOKENS} steps, and nothing else, takes {floor(checkpoint) * 1e3:.0f} ms."
+    note += f" Reading each step's weights, and nothing else, takes {floor(checkpoint) * 1e3:.0f} ms."
     show(Table("Replies", ("Measure", "Ours, ms", "Peer, ms", "Ratio"), rows, note))
 
 
