@@ -87,6 +87,7 @@ class Engine:
         while batch := list(islice(pending, BATCH)):
             plans, refusal = [], None
             with self._turn(stop):
+                knowledge_base = self.knowledge.name  # before the clock starts, as it may build the index
                 started = time.perf_counter()
                 try:
                     for request in batch:
@@ -97,9 +98,7 @@ class Engine:
                 replies = answer(plans, self._guard, stop)
                 seconds = time.perf_counter() - started
             for reply in replies:
-                yield replace(
-                    reply, knowledge_base=self.knowledge.name, seconds=round(seconds / len(plans), 4)
-                )
+                yield replace(reply, knowledge_base=knowledge_base, seconds=round(seconds / len(plans), 4))
             if refusal:
                 raise refusal
 
