@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import digest, write_text
-from sabart_chat.core.hub import fetch
+from sabart_chat.core.hub import HUB_ID, fetch
 from sabart_chat.core.progress import Progress, silent
 
 FORMAT = 1
@@ -42,7 +42,7 @@ class Layout(Struct, frozen=True):
 class Backbone(Struct, frozen=True):
     family: str
     """The `model_type` of its transformers config, such as "bart" or "t5"."""
-    base: Annotated[str, Meta(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")] | None
+    base: Annotated[str, Meta(pattern=f"^{HUB_ID}$")] | None
     """The hub id that the LoRA applies to. None when `backbone/` holds the weights."""
     revision: Annotated[str, Meta(pattern=r"^\w[\w.-]*$")] | None
     weights: Literal["lora", "full"]

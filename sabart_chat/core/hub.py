@@ -8,6 +8,8 @@ from typing import Any
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress, silent
 
+HUB_ID = r"\w[\w.-]*(/\w[\w.-]*)?"
+
 
 def fetch(model: str, name: str, revision: str | None, progress: Progress = silent) -> Path:
     """A file of a hub model, from the Hugging Face cache if it is there."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from threading import Event, RLock
@@ -110,10 +110,10 @@ class Engine:
         while batch := list(islice(pending, BATCH)):
             scored = []
             with self._turn():
-                shared: dict[Runtime, Memories] = {}
+                memories_of = cache(Memories)
                 for request, text in batch:
                     plan = self._plan(request)
-                    memories = shared.setdefault(plan.runtime, Memories(plan.runtime))
+                    memories = memories_of(plan.runtime)
                     scored.append(score(memories, memories.settle(plan, own_focus), text).log_probs.tolist())
             yield from scored
 

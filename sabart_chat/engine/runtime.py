@@ -43,9 +43,8 @@ class Runtime:
 
     @cached_property
     def tokens(self) -> Tokens:
-        file = (
-            export_folder(self.digest) / "tokenizer.json"
-        )  # finding the hub's copy means importing its client
+        # The export's copy comes first, since finding the hub's means importing its client.
+        file = export_folder(self.digest) / "tokenizer.json"
         if not file.exists():
             file = self.checkpoint.backbone_file("tokenizer.json", self._progress)
         return Tokens(file, self.checkpoint.config.layout)

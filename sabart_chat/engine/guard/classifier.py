@@ -1,7 +1,6 @@
 """The chance of each label for a short passage: a sentence encoder with the fitted probe merged in."""
 
 import functools
-import hashlib
 import shutil
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.files import build_once
+from sabart_chat.core.files import build_once, digest
 from sabart_chat.core.hub import fetch
 from sabart_chat.core.paths import cache_dir
 from sabart_chat.core.progress import Progress, silent
@@ -28,8 +27,7 @@ REMEMBERED_PASSAGES = 4096  # a post is read again with each reply to it
 
 class Classifier:
     def __init__(self, progress: Progress = silent, probe: Path = PROBE) -> None:
-        digest = hashlib.sha256(probe.read_bytes()).hexdigest()[:16]
-        folder = cache_dir() / f"guard-{NETWORK_FORMAT}-{digest}"
+        folder = cache_dir() / f"guard-{NETWORK_FORMAT}-{digest([probe])[:16]}"
         build_once(folder, lambda draft: _build(probe, draft, progress))
         try:
             self._session = open_session(folder / "network.onnx")

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from sabart_chat.core.checkpoint import BACKBONE_FILES, Backbone, Checkpoint, Layout
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.hub import fetch
+from sabart_chat.core.hub import HUB_ID, fetch
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.tokens import Tokens
@@ -45,7 +45,7 @@ class Origin(Struct, frozen=True):
             if missing := [file for file in BACKBONE_FILES if not (folder / file).is_file()]:
                 raise SabartError(f"{folder} is not a saved model: it has no {missing[0]}.")
             return cls._read(folder, None, None)
-        if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
+        if not re.fullmatch(HUB_ID, name):
             raise SabartError(f"{name} is neither a folder nor the id of a model on the hub.")
         folder = fetch(name, CONFIG, shipped.revision if name == shipped.base else None, progress).parent
         _read_config(folder)  # refuse the wrong kind of model before fetching more of it
