@@ -18,9 +18,12 @@ class ReplyRow(NamedTuple):
     post: str | None
     """What it answers, if the file says."""
     reply: str
+    guarded: bool = False
+    """It is the guard's fixed answer, as `reply --json` marks one."""
 
 
 class _Record(Struct):
+    guarded: bool = False
     reply: str | None = None
     response: str | None = None
     post: str | None = None
@@ -45,6 +48,7 @@ def _json_rows(path: Path) -> Iterator[ReplyRow]:
             reply = record.response if record.reply is None else record.reply
             if reply is None:
                 raise BadRecord(line, 'expected "reply" or "response"')
-            yield ReplyRow(line, record.turns[-1] if record.turns else record.post, reply.strip())
+            post = record.turns[-1] if record.turns else record.post
+            yield ReplyRow(line, post, reply.strip(), record.guarded)
     except BadRecord as error:
         raise SabartError(f"{path}, {error}.") from None

@@ -24,13 +24,13 @@ RECORD_BYTES = MAX_LINE_CHARACTERS // 2 - 2000
 class Record(Struct, frozen=True, kw_only=True):
     """One line of JSON: a session, or a stretch of one."""
 
-    version: int = 1
+    version: int = 2
     session: int
     title: str
     started: datetime
     first_exchange: int
     turns: list[str]
-    """Each post and its chosen reply."""
+    """Each post and its chosen reply, unless that is the guard's: these are learnt as the model's words."""
     exchanges: list[Turn]
 
 
@@ -40,18 +40,22 @@ def record(session: Session, turns: Turns, first_exchange: int = 0) -> Record:
         title=session.title,
         started=session.started,
         first_exchange=first_exchange,
-        turns=turns.utterances(),
+        turns=Turns(turn for turn in turns if not turn.reply.guarded).utterances(),
         exchanges=list(turns),
     )
 
 
 def records(session: Session, conversation: Conversation) -> Iterator[Record]:
-    """One record, or several where a single line would be too long for the dialogue readers."""
-    sizes = [len(msgspec.json.encode(turn)) for turn in conversation.turns]
-    start = 0
-    for end in range(1, len(sizes) + 1):
-        if end == len(sizes) or sum(sizes[start : end + 1]) > RECORD_BYTES:
-            yield record(session, conversation.turns[start:end], start)
+    """A record ends before its line gets too long to read, and where its `turns` would have a gap."""
+    turns, start = conversation.turns, 0
+    sizes = [len(msgspec.json.encode(turn)) for turn in turns]
+    for end in range(1, len(turns) + 1):
+        if (
+            end == len(turns)
+            or sum(sizes[start : end + 1]) > RECORD_BYTES
+            or (turns[end - 1].reply.guarded and not turns[end].reply.guarded)
+        ):
+            yield record(session, turns[start:end], start)
             start = end
 
 

@@ -47,6 +47,11 @@ class Turns(Sequence[Turn]):
         """Each post and its chosen reply."""
         return [text for entry in self._entries for text in (entry.post, entry.said)]
 
+    def since_guard(self) -> "Turns":
+        """Those after the last that the guard answered."""
+        start = next((place for place in range(len(self), 0, -1) if self[place - 1].reply.guarded), 0)
+        return self[start:]
+
     def with_turn(self, position: int, turn: Turn) -> "Turns":
         """`turn` in place of the one at `position`, or after the last."""
         return Turns((*self._entries[:position], turn, *self._entries[position + 1 :]))

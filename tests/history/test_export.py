@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -88,3 +89,30 @@ def test_nothing_of_the_guard_s_is_put_in_the_model_s_mouth(run):
     shown = run("sessions", "show", 1).stdout
     assert "app for sabart-plus: A fixed answer." in shown
     assert f"without knowledge: {WITHHELD}" in " ".join(shown.split())
+
+
+def test_the_guard_s_answers_are_exported_but_never_as_turns_to_learn(exported, run):
+    fixed = plain("A fixed answer.", guarded=True)
+    logged(("Grave.", fixed), ("a", "b"), ("Grave.", fixed), ("Graver.", fixed), ("c", "d"))
+    path = exported("chat.jsonl")
+    lines = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    assert [(line["first_exchange"], line["turns"]) for line in lines] == [
+        (0, []), (1, ["a", "b"]), (4, ["c", "d"]),
+    ]  # fmt: skip
+    posts = [exchange["post"] for line in lines for exchange in line["exchanges"]]
+    assert posts == ["Grave.", "a", "Grave.", "Graver.", "c"]
+    assert [(*pair.turns, pair.reply) for pair in read_pairs(path)] == [("a", "b"), ("c", "d")]
+    assert json.loads(run("sessions", "show", 1, "--json").stdout)["turns"] == ["a", "b", "c", "d"]
+
+
+def test_an_export_of_version_1_is_read_without_the_guard_s_answers():
+    pairs = read_pairs(Path(__file__).parent / "fixtures" / "export-v1.jsonl")
+    assert [(*pair.turns, pair.reply) for pair in pairs] == [
+        ("Hello.", "Hi there."),
+        ("Thanks.", "You are welcome."),
+    ]
+
+
+def test_a_fixed_answer_is_not_scored_as_the_model_s(run, tmp_path):
+    (path := tmp_path / "r.jsonl").write_text(plain("Fixed.", guarded=True).to_json(), encoding="utf-8")
+    assert "--no-guard" in run("score", "--replies", path, "--references", path, fails=True).stderr

@@ -13,6 +13,7 @@ from sabart_chat.core.dialogues import (
     json_lines,
     parlai_fields,
     parlai_numbered,
+    session_export,
     tabbed,
     table,
 )
@@ -33,7 +34,8 @@ class Format(Protocol):
 
 # The first that recognises a file reads it.
 FORMATS: tuple[Format, ...] = (
-    ccm, json_document, json_lines, parlai_fields, daily_dialog, table, parlai_numbered, tabbed,
+    ccm, session_export, json_document, json_lines, parlai_fields, daily_dialog, table, parlai_numbered,
+    tabbed,
 )  # fmt: skip
 
 

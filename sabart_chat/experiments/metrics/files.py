@@ -38,6 +38,11 @@ def score_files(
 def read_replies(path: Path) -> list[ReplyRow]:
     rows, characters = [], 0
     for row in read_reply_rows(path):
+        if row.guarded:
+            raise SabartError(
+                f"{path}, line {row.line}: it is the guard's fixed answer, not the model's. "
+                "Make the replies with --no-guard."
+            )
         rows.append(row)
         characters += len(row.reply)
         if len(rows) > MAX_LINES or characters > MAX_CHARACTERS:

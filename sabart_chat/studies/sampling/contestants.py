@@ -78,12 +78,16 @@ class Frozen(Struct, frozen=True):
 
     system: StudySystem
     replies: Sequence[str]
+    guarded: frozenset[int] = frozenset()
+    """The places of those that are the guard's fixed answers."""
 
     @classmethod
     def from_file(cls, name: str, path: Path, prompts: Prompts) -> "Frozen":
-        replies = read_replies(path, prompts)
+        rows = read_replies(path, prompts)
+        replies = [row.reply for row in rows]
+        guarded = frozenset(place for place, row in enumerate(rows) if row.guarded)
         digest = hashlib.sha256("\0".join(replies).encode()).hexdigest()[:12]
-        return cls(StudySystem(name, "file", digest=digest), replies)
+        return cls(StudySystem(name, "file", digest=digest), replies, guarded)
 
     @classmethod
     def reference(cls, prompts: Prompts) -> "Frozen":
@@ -97,4 +101,4 @@ class Frozen(Struct, frozen=True):
         return self.system.name
 
     def answer(self, prompts: Prompts, numbers: Sequence[int]) -> Iterator[Entry]:
-        return (Entry(self.replies[number], self.system) for number in numbers)
+        return (Entry(self.replies[n], self.system, guarded=n in self.guarded) for n in numbers)

@@ -72,7 +72,7 @@ def from_sessions(conversations: Iterable[Conversation], *, all_turns: bool = Fa
             else:
                 touched += 1
             spoken.append(turn.reply.text)
-            if turn.reply.guarded and not all_turns:
+            if turn.reply.guarded:
                 spoken.clear()
     if not prompts:
         but = f", but for {touched} that were pinned, retried or guarded" if touched else ""

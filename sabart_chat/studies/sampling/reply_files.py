@@ -4,12 +4,12 @@ from itertools import islice
 from pathlib import Path
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.reply_files import read_reply_rows
+from sabart_chat.core.reply_files import ReplyRow, read_reply_rows
 from sabart_chat.studies.house_style import same_reply
 from sabart_chat.studies.sampling.prompts import MAX_PROMPTS, Prompts
 
 
-def read_replies(path: Path, prompts: Prompts) -> list[str]:
+def read_replies(path: Path, prompts: Prompts) -> list[ReplyRow]:
     """One for each prompt, in order, and redacted as the prompts were."""
     rows = list(islice(read_reply_rows(path), 2 * MAX_PROMPTS))
     while len(rows) > len(prompts.all) and not rows[-1].reply:
@@ -23,4 +23,4 @@ def read_replies(path: Path, prompts: Prompts) -> list[str]:
         post = prompt.turns[-1]
         if row.post is not None and row.post != post and not same_reply(prompts.mask(row.post), post):
             raise SabartError(f"{path}, line {row.line}: it answers {row.post[:60]!r}, not {post[:60]!r}.")
-    return [prompts.mask(row.reply) for row in rows]
+    return [row._replace(reply=prompts.mask(row.reply)) for row in rows]

@@ -99,8 +99,9 @@ class SideBySide(Page[str]):
     def present(self, position: int, answers: Sequence[int], labels: Sequence[str] = ()) -> None:
         """Show some answers of a turn, its chosen one among them."""
         self.position, self.shown, self._labels = position, list(answers), labels
-        self._cursor = self.shown.index(self.conversation.turns[position].chosen)
-        self.history.show(self.conversation.context(position))
+        turns = self.conversation.turns
+        self._cursor = self.shown.index(turns[position].chosen)
+        self.history.show(turns[:position], turns[position].post)
         self._draw()
 
     def present_texts(self, texts: Sequence[tuple[str, str]], style: str = "") -> None:
@@ -210,7 +211,7 @@ class SideBySide(Page[str]):
             with reporting_errors(self), self.working():
                 await save(self, conversation, partial(conversation.send, post))
                 turns = [*conversation.utterances(), post]
-                self.history.show(turns)
+                self.history.show(conversation.turns, post)
                 self.waiting()
                 await self.take(post, await self.compare(turns, self.systems, self.steering, self.decoding))
         finally:

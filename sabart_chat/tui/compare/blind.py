@@ -55,7 +55,7 @@ the reply that you then choose.
 
     def idle(self) -> None:
         self._let_type()
-        self.history.show(self.conversation.utterances())
+        self.history.show(self.conversation.turns)
         self.present_texts([(side, "Send a message, then vote on two replies.") for side in SIDES], "$muted")
 
     def waiting(self) -> None:
@@ -107,8 +107,9 @@ the reply that you then choose.
         self.conversation.choose(int(choices[self._criteria[0].name] == "b"))
         if not self.conversation.logged:
             return
-        a, b = (answer.reply for answer in self.conversation.turns[-1].answers[:2])
-        read = self.conversation.context(-1)[-max(a.reading.turns, b.reading.turns) :]
+        turns = self.conversation.turns
+        a, b = (answer.reply for answer in turns[-1].answers[:2])
+        read = turns.since_guard().utterances()[:-1][-max(a.reading.turns, b.reading.turns) :]
         seconds = self._voting_since and time.monotonic() - self._voting_since
         study = Study.open_or_create(self._study)
         record_live(study, self._annotator, f"session-{self.conversation.id}", read, (a, b), choices, seconds)

@@ -56,7 +56,7 @@ triples. Neither attention nor a word that appears is proof of use.
         if self.conversation.turns:
             self._show_turn(len(self.conversation.turns) - 1)
             return
-        self.history.show([])
+        self.history.show(self.conversation.turns)
         self.present_texts([(name, System.parse(name).variant.summary) for name in self.systems], "$muted")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -1,15 +1,14 @@
 """The conversation that all columns share."""
 
-from collections.abc import Sequence
-
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
+from sabart_chat.history.turns import Turns
 from sabart_chat.tui.widgets.text import plain
 
-MOST_MESSAGES = 16
+MOST_TURNS = 8
 
 
 class SharedHistory(VerticalScroll, can_focus=False):
@@ -33,13 +32,18 @@ class SharedHistory(VerticalScroll, can_focus=False):
         yield self._earlier
         yield self._post
 
-    def show(self, utterances: Sequence[str]) -> None:
+    def show(self, earlier: Turns, post: str | None = None) -> None:
         lines = [
-            plain("bot  " if index % 2 else "you  ", "$muted") + plain(" ".join(text.split()))
-            for index, text in list(enumerate(utterances))[-MOST_MESSAGES:]
+            _line(speaker, text)
+            for turn in earlier[-MOST_TURNS:]
+            for speaker, text in (("you", turn.post), ("app" if turn.reply.guarded else "bot", turn.said))
         ]
-        post = [lines.pop().stylize("bold", len("you  "))] if len(utterances) % 2 else []
-        for part, shown in ((self._earlier, lines), (self._post, post)):
+        last = [] if post is None else [_line("you", post).stylize("bold", len("you  "))]
+        for part, shown in ((self._earlier, lines), (self._post, last)):
             part.update(Content("\n").join(shown))
             part.display = bool(shown)
         self.anchor()
+
+
+def _line(speaker: str, text: str) -> Content:
+    return plain(f"{speaker}  ", "$muted") + plain(" ".join(text.split()))

@@ -9,8 +9,10 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.core.reply import Reply
 from sabart_chat.core.request import Steering
 from sabart_chat.history.store import History
-from sabart_chat.studies.design import Plan
+from sabart_chat.studies.design import Plan, StudySystem
 from sabart_chat.studies.sampling import prompts
+from sabart_chat.studies.sampling.contestants import Frozen
+from sabart_chat.studies.sampling.draw import Sample
 from sabart_chat.studies.sampling.prompts import Prompt, Prompts
 from sabart_chat.studies.sampling.redaction import redact
 from sabart_chat.studies.sampling.reply_files import read_replies
@@ -37,7 +39,18 @@ def test_touched_turns_are_left_out_and_a_guarded_one_is_not_even_context():
         ("pinned", "two", "retried", "four", "last"),
     ]
     assert found.left_out == {"pinned, retried or guarded turns": 3}
-    assert len(prompts.from_sessions(History().conversations(), all_turns=True).all) == 5
+    every = prompts.from_sessions(History().conversations(), all_turns=True).all
+    assert len(every) == 5
+    assert not any("fixed" in prompt.turns for prompt in every)
+
+
+def test_a_fixed_answer_in_a_file_of_replies_is_not_shown_as_its_system_s(tmp_path):
+    lines = [reply(text, guarded=text == "fixed").to_json() for text in ("one", "fixed", "three")]
+    (path := tmp_path / "r.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    other = Frozen(StudySystem("other", "file"), ["a", "b", "c"])
+    sample = Sample(THREE, [(Frozen.from_file("ours", path, THREE), other)], Plan(items=3))
+    sample.draw(allow_fewer=True)
+    assert {item.reply_a for _, item in sample.pairs[0].drawn} == {"one", "three"}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +88,7 @@ def test_listed_prompts_read_back_exactly(tmp_path, listed):
 )
 def test_replies_are_read_in_each_form_with_empty_ones_kept(tmp_path, name, text):
     (path := tmp_path / name).write_text(text, encoding="utf-8", newline="")
-    assert read_replies(path, THREE) == ["Hello", "", "See you, then"]
+    assert [row.reply for row in read_replies(path, THREE)] == ["Hello", "", "See you, then"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +107,7 @@ def test_replies_that_do_not_line_up_are_refused(tmp_path, name, text, cause):
 
 def test_outside_replies_are_redacted_like_their_prompts(tmp_path):
     (path := tmp_path / "r.csv").write_text("post,reply\nHi!,Hi you\nWhy?,So\nBye.,Bye\n", encoding="utf-8")
-    assert read_replies(path, redact(THREE, ["hi"])) == ["[redacted] you", "So", "Bye"]
+    assert [row.reply for row in read_replies(path, redact(THREE, ["hi"]))] == ["[redacted] you", "So", "Bye"]
 
 
 def test_screening_items_come_from_a_table_that_must_have_enough(tmp_path):

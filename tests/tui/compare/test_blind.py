@@ -1,7 +1,9 @@
 import pytest
 
+from sabart_chat.core.reply import Reading
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history.store import History
+from sabart_chat.history.turns import Turns
 from sabart_chat.studies.design import PAPER_CRITERIA
 from sabart_chat.studies.store import Study
 from sabart_chat.tui.compare.blind import BlindScreen
@@ -95,6 +97,16 @@ async def test_a_fixed_answer_is_not_put_to_the_vote(drive, blind):
         assert "nothing to vote on" in user.notifications[0] and "a fixed answer" in user.text
 
 
+async def test_an_earlier_fixed_answer_is_the_app_s_on_the_screen_and_is_not_in_the_study(drive, blind):
+    screen = blind()
+    screen.conversation.add_turn("Something grave.", plain("A fixed answer.", guarded=True))
+    async with drive(screen) as user:
+        assert "app  A fixed answer." in user.text
+        await screen.take(POST, [plain(name, name, reading=Reading(3)) for name in ("sabart", "no-kg")])
+        await user.press("a", "a", "enter")
+    assert [item.turns for item in Study.open("live").items()] == [(POST,)]
+
+
 async def test_without_a_log_nothing_is_written(drive, blind, home):
     async with drive(blind(log=False)) as user:
         await user.say(POST)
@@ -105,7 +117,7 @@ async def test_without_a_log_nothing_is_written(drive, blind, home):
 
 async def test_the_ballot_fits(drive, snapshot, blind):
     async with drive(blind(), (80, 24)) as user:
-        user.screen.history.show([POST])
+        user.screen.history.show(Turns(), POST)
         await user.screen.take(POST, FIVE_SYSTEMS)
         await user.press("a")
         snapshot(user, "compare_blind")
