@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from sabart_chat.core.checkpoint import Checkpoint, checkpoint_damaged
-from sabart_chat.core.database import explaining_errors
+from sabart_chat.core.database import damaged, explaining_errors
 from sabart_chat.core.errors import EXTRAS, SabartError, require_extra
 from sabart_chat.core.paths import cache_dir, data_dir, shipped_checkpoint
 from sabart_chat.decoding.onnx_cache import export_folder
@@ -106,7 +106,7 @@ def _databases() -> str:
     for file in files:
         with explaining_errors(file), closing(sqlite3.connect(file)) as connection:
             if connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                raise SabartError(f"{file} is damaged. Restore a backup, or move it aside to start afresh.")
+                raise damaged(file)
     return f"{len(files)} checked, all whole"
 
 

@@ -6,38 +6,48 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from sabart_chat.core.errors import SabartError
 
 BUSY_SECONDS = 30
 
+T = TypeVar("T")
+
 Migration = Sequence[str]
 """The statements that take a schema to its next version. Released ones never change."""
 
-_GARBLED = ("decode to UTF-8", "unsupported file format")  # damage that has no error code of its own
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again",
     sqlite3.SQLITE_IOERR: "the disk is full or failing. Free some space and try again",
     sqlite3.SQLITE_BUSY: "another program keeps it locked. Close that one and try again",
     sqlite3.SQLITE_READONLY: "it is read-only. Make it and its folder writable",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Make it and its folder writable",
-    sqlite3.SQLITE_CORRUPT: "it is damaged. Restore a backup, or move it aside to start afresh",
-    sqlite3.SQLITE_NOTADB: "it is damaged. Restore a backup, or move it aside to start afresh",
 }
+# Our statements are fixed, so on a sound file none of them fails in any other way. Damage shows as a missing
+# column, a broken constraint or text that is not UTF-8 as often as under SQLite's own code for it.
+FAILURES = (sqlite3.DatabaseError, UnicodeDecodeError, msgspec.ValidationError)
 
 
 @contextmanager
 def explaining_errors(path: Path) -> Iterator[None]:
-    """Turn the SQLite failures that a user can mend into messages that say how."""
+    """Turn a failure of SQLite into a message that says what to do."""
     try:
         yield
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        garbled = isinstance(error, UnicodeDecodeError) or any(sign in str(error) for sign in _GARBLED)
-        primary_code = sqlite3.SQLITE_CORRUPT if garbled else getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code not in _REMEDIES:
-            raise
-        raise SabartError(f"Cannot use {path}: {_REMEDIES[primary_code]}.") from None
+    except sqlite3.ProgrammingError:
+        raise
+    except FAILURES as error:
+        if remedy := _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+            raise SabartError(f"Cannot use {path}: {remedy}.") from None
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> SabartError:
+    return SabartError(
+        f"Cannot use {path}: it is damaged. Restore a backup, or move it aside to start afresh."
+    )
 
 
 class Database:
@@ -57,6 +67,11 @@ class Database:
     def query(self, sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[sqlite3.Row]:
         with explaining_errors(self.path):
             return self._connection.execute(sql, values).fetchall()
+
+    def rows(self, shape: type[T], sql: str, values: Sequence[Any] | Mapping[str, Any] = ()) -> list[T]:
+        """Tuples of `shape`. SQLite does not check values, so damage can surface as one of the wrong type."""
+        with explaining_errors(self.path):
+            return [msgspec.convert(tuple(row), shape) for row in self.query(sql, values)]
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -56,8 +56,8 @@ class Conversation:
         """Distinct input to recall, oldest first: the latest of other sessions, then this one's."""
         posts = self.turns[-RECALLED_POSTS:].utterances()[-2::-2]
         if self._log:
-            rows = self._log.query("SELECT post FROM turns ORDER BY id DESC LIMIT ?", (RECALLED_POSTS,))
-            posts += [row["post"] for row in rows]
+            latest = "SELECT post FROM turns ORDER BY id DESC LIMIT ?"
+            posts += [post for (post,) in self._log.rows(tuple[str], latest, (RECALLED_POSTS,))]
         return list(dict.fromkeys(posts))[RECALLED_POSTS - 1 :: -1]
 
     def wait_to_write(self) -> None:

@@ -32,7 +32,8 @@ def _scan(log: Log, condition: str, excerpt: str, text: str, limit: int | None) 
     """Read matches a page at a time from the latest, so that a common word costs no more than a rare one."""
     found: dict[int, Match] = {}
     before = LAST_ROW
-    while rows := log.query(
+    while rows := log.rows(
+        tuple[int, int, int | None, str],
         f"""SELECT rowid, session, (SELECT position FROM turns WHERE id = search.rowid), {excerpt} FROM search
             WHERE {condition} AND rowid < :before ORDER BY rowid DESC LIMIT {PAGE_ROWS}""",
         {"text": text, "before": before},
@@ -41,5 +42,5 @@ def _scan(log: Log, condition: str, excerpt: str, text: str, limit: int | None) 
             found.setdefault(session, Match(turn, " ".join(around.replace("\n", " · ").split())))
             if len(found) == limit:
                 return found
-        before = rows[-1]["rowid"]
+        before = rows[-1][0]
     return found

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import data_dir
 from sabart_chat.core.request import check_turn
-from sabart_chat.core.rows import typed_rows
 from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.log import Log, Version
 from sabart_chat.history.search import Match, find_matches
@@ -73,9 +72,10 @@ class History:
         if not rows:
             raise SabartError(f"Session {id} was deleted.")
         packed = [PackedTurn(*row[2:]) for row in rows if row["post"] is not None]
-        if not all(turn.intact for turn in packed):
+        revision, unanswered = rows[0][:2]
+        if (type(revision), type(unanswered)) != (int, str) or not all(turn.intact for turn in packed):
             raise SabartError(f"Session {id} in {self.path} is damaged. Restore a backup, or delete it.")
-        turns, (revision, unanswered) = Turns(packed), rows[0][:2]
+        turns = Turns(packed)
         if not log:
             return Conversation(turns, unanswered)
         return Conversation(turns, unanswered, self._log, Version(id, revision))
@@ -129,8 +129,8 @@ class History:
         return Log(self.path)
 
     def _select(self, clauses: str, value: int | str) -> list[Session]:
-        rows = self._log.query(f"{_SESSIONS} {clauses}", (value,)) if self.path.exists() else []
-        found = typed_rows(rows, tuple[int, str | None, str, datetime, datetime, int], self.path)
+        shape = tuple[int, str | None, str, datetime, datetime, int]
+        found = self._log.rows(shape, f"{_SESSIONS} {clauses}", (value,)) if self.path.exists() else []
         return [
             Session(id, name or _title(opening), started, updated, turns)
             for id, name, opening, started, updated, turns in found

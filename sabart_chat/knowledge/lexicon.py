@@ -24,7 +24,7 @@ _PLURAL = re.compile(r"(?P<y>\w{3,})ies|(?P<stem>\w{2,}(?:x|z|ss|sh|ch)(?=es)|\w
 @lru_cache(maxsize=1 << 16)
 def lemmas(word: str) -> tuple[str, ...]:
     """What a lower-case word may be a form of, likeliest first. That may be the word itself."""
-    if rows := _lexicon().rows("SELECT lemma FROM lemmas WHERE word = ? ORDER BY rank", (word,)):
+    if rows := _lexicon().rows(tuple[str], "SELECT lemma FROM lemmas WHERE word = ? ORDER BY rank", (word,)):
         return tuple(lemma for (lemma,) in rows)
     if plural := _PLURAL.fullmatch(word):
         return plural["stem"] or f"{plural['y']}y", word
@@ -34,7 +34,7 @@ def lemmas(word: str) -> tuple[str, ...]:
 def forms(word: str) -> set[str]:
     """Every word that is a form of `word` or of its likeliest lemma."""
     lemma = lemmas(word)[0]
-    listed = _lexicon().rows("SELECT word FROM lemmas WHERE lemma = ?", (lemma,))
+    listed = _lexicon().rows(tuple[str], "SELECT word FROM lemmas WHERE lemma = ?", (lemma,))
     candidates = {lemma, regular_plural(lemma), *(form for (form,) in listed)}
     return {word} | {form for form in candidates if lemma in lemmas(form)}
 

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from sabart_chat.core.database import Database
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.paths import data_dir
-from sabart_chat.core.rows import typed_rows
 
 T = TypeVar("T")
 
@@ -79,8 +78,7 @@ class Personal:
         self._open().scrub()
 
     def _query(self, shape: type[T], sql: str, *values: object) -> list[T]:
-        rows = self._open().query(sql, values) if self._database or self._path.exists() else []
-        return typed_rows(rows, shape, self._path)
+        return self._open().rows(shape, sql, values) if self._database or self._path.exists() else []
 
     @contextmanager
     def _change(self) -> Iterator[sqlite3.Connection]:

@@ -8,7 +8,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from sabart_chat.core.database import explaining_errors
+import msgspec
+
+from sabart_chat.core.database import FAILURES, explaining_errors
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import build_once
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     import sqlite_utils
 
 T = TypeVar("T")
+Row = TypeVar("Row")
 
 
 @contextmanager
@@ -49,17 +52,23 @@ class SealedFile:
         self._lock = threading.Lock()
         self._connect()
 
-    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        return self.read(sql, values, list)
+    def rows(self, shape: type[Row], sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        return self.read(shape, sql, values, list)
 
-    def read(self, sql: str, values: Sequence[Any], consume: Callable[[Iterator[Any]], T]) -> T:
-        """What `consume` makes of a query's rows. It may stop before the last."""
+    def read(
+        self, shape: type[Row], sql: str, values: Sequence[Any], consume: Callable[[Iterator[Row]], T]
+    ) -> T:
+        """What `consume` makes of a query's rows, as tuples of `shape`. It may stop before the last."""
+
+        def attempt() -> T:
+            return consume(msgspec.convert(row, shape) for row in self._connection.execute(sql, values))
+
         with self._lock:
             try:
-                return consume(self._connection.execute(sql, values))
-            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-                self._mend(error)
-                return consume(self._connection.execute(sql, values))
+                return attempt()
+            except FAILURES:
+                self._mend()
+                return attempt()
 
     @property
     def stamp(self) -> str:
@@ -77,9 +86,9 @@ class SealedFile:
             uri = f"{self.path.absolute().as_uri()}?immutable=1&mode=ro"  # immutable: no locking
             self._connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
 
-    def _mend(self, error: Exception) -> None:
+    def _mend(self) -> None:
         if not self._build:
-            raise SabartError(f"{self.path} is damaged ({error}). Import it again.") from None
+            raise SabartError(f"{self.path} is damaged. Import it again.") from None
         self.close()
         with suppress(OSError):
             if os.path.samestat(self._opened, self.path.stat()):  # or another process has mended it

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from sabart_chat.core.database import Database
+from sabart_chat.core.database import Database, damaged
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.paths import data_dir
 from sabart_chat.studies.design import Design, Plan
@@ -32,7 +32,7 @@ class Study:
         require_study(name)
         study = cls(name)
         if not is_sound(study.database):
-            raise SabartError(f"Cannot use {study.database.path}: it is damaged. Restore a backup.")
+            raise damaged(study.database.path)
         if not cls.exists(name):
             raise _no_such(name)
         return study

@@ -188,3 +188,11 @@ def test_a_garbled_value_is_reported_as_damage(imported, home, file, garbling):
         connection.execute(garbling)
     with pytest.raises(SabartError, match="is damaged"):
         KnowledgeBase.open("mine").stats()
+
+
+def test_a_garbled_neighbour_is_not_retrieved_as_a_concept(imported):
+    imported("dog,IsA,pet\n")
+    with closing(sqlite3.connect(catalog.import_path("mine"), isolation_level=None)) as connection:
+        connection.execute("UPDATE links SET neighbour = x'00ff'")
+    with pytest.raises(SabartError, match="is damaged"):
+        KnowledgeBase.open("mine").retrieve("dog")
