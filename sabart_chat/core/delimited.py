@@ -11,6 +11,7 @@ from sabart_chat.core.files import MAX_LINE_CHARACTERS, read_lines
 
 SEPARATORS = "\t,;|"
 HEADER_SEARCH_LINES = 20
+_FENCE = "```"  # ends a table that was copied from Markdown
 
 
 class NoHeader(SabartError):
@@ -29,7 +30,7 @@ def read_table(
     top = list(islice(lines, HEADER_SEARCH_LINES))
     for skipped, line in enumerate(top):
         for separator in SEPARATORS:
-            columns = [_column_name(cell, aliases or {}) for cell in _split(line, separator)]
+            columns = [column_name(cell, aliases or {}) for cell in _split(line, separator)]
             if set(required) <= set(columns):
                 if twice := [name for name in required if columns.count(name) > 1]:
                     raise SabartError(f"{path}, line {skipped + 1}: two columns mean {twice[0]!r}.")
@@ -44,7 +45,7 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
-def _column_name(cell: str, aliases: Mapping[str, str]) -> str:
+def column_name(cell: str, aliases: Mapping[str, str]) -> str:
     name = re.sub(r"[\s-]+", "_", cell.strip().lower())
     return aliases.get(name, name)
 
@@ -63,7 +64,7 @@ def _rows(
                 if "".join(cells[width:]).strip():
                     raise SabartError(f"{path}, line {line}: {len(cells)} cells under {width} columns.")
                 cells += [""] * (width - len(cells))
-            if "".join(cells).strip():
+            if "".join(cells).strip() not in ("", _FENCE):
                 yield line, dict(zip(columns, cells, strict=False))
     except csv.Error as error:
         raise SabartError(f"{path}, line {next_line}: a quotation mark is out of place ({error}).") from None

@@ -36,7 +36,7 @@ def read_reply_rows(path: Path) -> Iterator[ReplyRow]:
     opening = next((line.lstrip() for line in read_lines(path) if line.strip()), "")
     if json_lines.recognises(path, opening) or not suffixes.isdisjoint({".json", ".jsonl"}):
         return _json_rows(path)
-    if suffixes.isdisjoint({".csv", ".tsv"}):
+    if not table.is_table(path, opening):
         return (ReplyRow(line, None, text.strip()) for line, text in enumerate(read_lines(path), 1))
     rows = read_table(path, ["response"], table.ALIASES)
     return (ReplyRow(line, row.get("post"), row["response"].strip()) for line, row in rows)

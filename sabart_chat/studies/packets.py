@@ -13,9 +13,10 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import open_text, write_text
 from sabart_chat.studies.ballot import Answer, Ballot
 from sabart_chat.studies.merge import Merged, merge
+from sabart_chat.studies.names import BadValue
 from sabart_chat.studies.roster import seat
 from sabart_chat.studies.store import Study
-from sabart_chat.studies.votes import Judge
+from sabart_chat.studies.votes import Judge, read_choice
 
 VOTES_FORMAT = 1
 MAX_VOTES_CHARACTERS = 50_000_000
@@ -30,6 +31,17 @@ _HOW_TO_ANSWER = (
 
 class _Versioned(Struct):
     votes_format: int
+
+
+class _WrittenAnswer(Struct):
+    choices: dict[str, str] = {}
+    reason: str | None = None
+
+
+class _Written(Struct):
+    """What a script or a model may spell in its own way: "A" for "a", and null for no reason."""
+
+    answers: list[_WrittenAnswer]
 
 
 class VotesFile(_Versioned):
@@ -97,6 +109,12 @@ def _read(path: Path) -> VotesFile:
     try:
         if msgspec.json.decode(text, type=_Versioned, strict=False).votes_format > VOTES_FORMAT:
             raise SabartError(f"{path} was written by a newer sabart-chat. Upgrade to import it.")
-        return msgspec.json.decode(text, type=VotesFile, strict=False)
+        written, sent = msgspec.json.decode(text, type=_Written), msgspec.json.decode(text)
+        for answer, loose in zip(sent["answers"], written.answers, strict=True):
+            answer["choices"] = {name: read_choice(choice) for name, choice in loose.choices.items()}
+            answer["reason"] = loose.reason or ""
+        return msgspec.convert(sent, VotesFile, strict=False)
+    except BadValue as error:
+        raise SabartError(f"{path}: {error.cause}.") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise SabartError(f"{path} is not a valid votes file: {error}.") from None

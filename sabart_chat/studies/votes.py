@@ -1,8 +1,11 @@
 """Items, the people who judge them, and their votes."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
+
+from sabart_chat.studies.names import BadValue, folded
 
 Side = Literal["a", "b"]
 Choice = Literal["a", "b", "tie", "both-bad"]
@@ -11,6 +14,15 @@ Kind = Literal["compared", "identical", "screening", "live"]
 
 CHOICES: tuple[Choice, ...] = ("a", "b", "tie", "both-bad")
 SWAPPED: dict[Choice, Choice] = {"a": "b", "b": "a", "tie": "tie", "both-bad": "both-bad"}
+
+
+def read_choice(text: str) -> Choice:
+    """A choice as a person or a model may write it."""
+    spelt = re.sub(r"both[\s_]*bad", "both-bad", folded(text.strip()))
+    for choice in CHOICES:
+        if spelt == choice:
+            return choice
+    raise BadValue(f"the choice is {text[:40]!r}, and must be one of {', '.join(CHOICES)}")
 
 
 def as_seen(choice: Choice, first: Side) -> Choice:

@@ -73,7 +73,7 @@ def test_only_a_line_feed_ends_a_reply_and_a_blank_one_keeps_its_place(score, tm
         ("a.txt", b"", "is empty"),
         ("a.txt", b"caf\xe9\n" * 12, "not UTF-8"),
         ("a.jsonl", b'{"text": "hi"}\n' * 12, 'line 1: expected "reply"'),
-        ("a.json", b'[\n"hi"\n]', "line 1: Expected `object`"),
+        ("a.json", b'[\n"hi"\n]', "line 1: it is a JSON list"),
         ("a.csv", b"hi\n" * 12, "no header row"),
         ("a.csv", b"prompt,reference,generated\n" + b"a,b,c\n" * 12, "two columns mean"),
         ("a.txt", b"hi\n" * 21, "over the limit: 20 lines"),

@@ -9,10 +9,12 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from sabart_chat.core.delimited import NoHeader, read_table
 from sabart_chat.core.dialogues.dialogue import BadRecord, Dialogue
 from sabart_chat.core.dialogues.json_document import read_document
 from sabart_chat.core.dialogues.json_lines import decode_lines
 from sabart_chat.core.dialogues.spacing import detokenise
+from sabart_chat.core.dialogues.tabbed import unquote
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph import Subgraph, Triple
 
@@ -70,15 +72,23 @@ def read_with_graphs(path: Path, triple_file: Path) -> Iterator[Dialogue]:
 
 
 def read_triples(path: Path) -> list[Triple]:
-    """The corpus's `resource.txt`, or its triples as head, relation and tail on a line, between tabs."""
+    """The corpus's `resource.txt`, or a table of its triples in the same order."""
     text = read_document(path).strip()
     try:
         if text.startswith("{"):
             rows = [row.split(", ") for row in msgspec.json.decode(text, type=_Resource).csk_triples]
         else:
-            rows = [line.split("\t") for line in text.split("\n")]
+            rows = _table(path, text)
         return [Triple(*(sys.intern(name.strip()) for name in row)) for row in rows]
     except (msgspec.DecodeError, TypeError):
         raise SabartError(
             f"{path} is neither the corpus's resource.txt nor three tab-separated columns of triples."
         ) from None
+
+
+def _table(path: Path, text: str) -> list[list[str]]:
+    columns = Triple.__struct_fields__
+    try:
+        return [[row[column] for column in columns] for _, row in read_table(path, columns)]
+    except NoHeader:
+        return [list(map(unquote, line.strip().split("\t"))) for line in text.split("\n") if line.strip()]

@@ -23,9 +23,10 @@ def read(path: Path) -> Iterator[Dialogue]:
 
 
 def decode_lines(path: Path, shape: type[T]) -> Iterator[tuple[int, T]]:
-    decoder = msgspec.json.Decoder(shape)
+    decoder = msgspec.json.Decoder(shape, strict=False)  # data frames write whole numbers as 1.0
     for number, line in filled_lines(path):
         try:
             yield number, decoder.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
-            raise BadRecord(number, error) from None
+            listed = "it is a JSON list. Save it as JSON Lines, with one object a line"
+            raise BadRecord(number, listed if line.lstrip().startswith("[") else error) from None

@@ -79,20 +79,25 @@ def _answered(dialogues: Iterator[Dialogue]) -> Iterator[Dialogue]:
 def _prompts(path: Path) -> Iterator[Dialogue]:
     if found := _format_of(path):
         yield from found.read(path)
-    elif {".csv", ".tsv"}.isdisjoint(map(str.lower, path.suffixes)):
-        yield from (Dialogue.of([post], line) for line, post in filled_lines(path))
-    else:
+    elif table.is_table(path, _opening(path)):
         yield from (Dialogue.of([row["post"]], line) for line, row in table.rows(path, "post"))
+    else:
+        yield from (Dialogue.of([post], line) for line, post in filled_lines(path))
 
 
 def _format_of(path: Path) -> Format | None:
+    opening = _opening(path)
+    return next((found for found in FORMATS if found.recognises(path, opening)), None)
+
+
+def _opening(path: Path) -> str:
     if not path.is_file():  # a pipe would lose the opening that is read here
         raise SabartError(f"{path} is missing, or is not a regular file.")
     with open_text(path) as file:
         opening = file.read(OPENING_CHARACTERS).lstrip()
     if not opening:
         raise SabartError(f"{path} is empty.")
-    return next((found for found in FORMATS if found.recognises(path, opening)), None)
+    return opening
 
 
 def _checked(path: Path, dialogues: Iterator[Dialogue], wanted: str) -> Iterator[Dialogue]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from sabart_chat.core.delimited import NoHeader, read_table
+from sabart_chat.core.delimited import NoHeader, column_name, read_table
 from sabart_chat.core.dialogues.dialogue import Dialogue
 
 ALIASES = {
@@ -24,6 +24,17 @@ def recognises(path: Path, opening: str) -> bool:
     except NoHeader:
         return False
     return True
+
+
+def is_table(path: Path, opening: str) -> bool:
+    """For a file of one text a row, where a comma alone does not tell a table from plain lines."""
+    return not {".csv", ".tsv"}.isdisjoint(map(str.lower, path.suffixes)) or has_tabbed_header(opening)
+
+
+def has_tabbed_header(opening: str) -> bool:
+    """Whether the first line names a column, as "id<tab>post" does, and so is no post itself."""
+    names = {column_name(cell.strip('"'), ALIASES) for cell in opening.partition("\n")[0].split("\t")}
+    return len(names) > 1 and not names.isdisjoint({"post", "response"})
 
 
 def read(path: Path) -> Iterator[Dialogue]:

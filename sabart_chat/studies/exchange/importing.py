@@ -20,7 +20,7 @@ from sabart_chat.studies.votes import Vote
 MAX_BYTES = 2_000_000_000
 
 # The first whose pattern opens a file reads it. Any other file is a vote table.
-JSON_READERS = ((r'\s*\{\s*"', item_lines.read), (r"\s*\[\s*[{\]]", label_studio.read))
+JSON_READERS = ((r'\s*(\{\s*"|\[[\s\S]*"reply_a")', item_lines.read), (r"\s*\[\s*[{\]]", label_studio.read))
 
 
 class Imported(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Checks and gathers the votes of one file, before any of them touches the study."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -10,7 +9,7 @@ from sabart_chat.core.progress import Progress, silent
 from sabart_chat.studies.design import Design
 from sabart_chat.studies.exchange.keys import Keys
 from sabart_chat.studies.names import BadValue, checked, folded
-from sabart_chat.studies.votes import CHOICES, SWAPPED, Choice, Item, Kind, Side, Vote
+from sabart_chat.studies.votes import SWAPPED, Choice, Item, Kind, Side, Vote, read_choice
 
 MAX_VOTES = 5_000_000
 REPORT_EVERY = 100_000
@@ -85,11 +84,7 @@ class _Names(dict[str, str]):
 
 @cache
 def _choice(text: str, swapped: bool) -> Choice:
-    spelt = re.sub(r"both[\s_]*bad", "both-bad", text.strip().lower())
-    for choice in CHOICES:
-        if spelt == choice:
-            return SWAPPED[choice] if swapped else choice
-    raise BadValue(f"the choice is {text[:40]!r}, and must be one of {', '.join(CHOICES)}")
+    return SWAPPED[read_choice(text)] if swapped else read_choice(text)
 
 
 @cache

@@ -68,7 +68,7 @@ def write(selection: Selection) -> Iterator[str]:
 def read(path: Path, intake: Intake) -> None:
     """Each Pairwise tag's name is its criterion."""
     try:
-        tasks = msgspec.json.decode(read_document(path), type=list[_Task])
+        tasks = msgspec.json.decode(read_document(path), type=list[_Task], strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         raise SabartError(f"{path} is not Label Studio's JSON export of a study's tasks: {error}.") from None
     sent = {_ref(item, first): (item.key, first) for item in intake.stored for first in SIDES}

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sabart_chat.core.dialogues import json_document
+from sabart_chat.core.dialogues.ccm import read_triples
 from sabart_chat.core.dialogues.dialogue import MAX_CONTEXT_TURNS, Pair
 from sabart_chat.core.dialogues.reader import read_pairs, read_prompts
 from sabart_chat.core.dialogues.spacing import detokenise
@@ -262,3 +263,18 @@ def test_a_mangled_file_gives_whole_pairs_or_a_message(tmp_path_factory, text, d
 @given(st.text("ab nts'’.,!?$()"))
 def test_detokenising_removes_only_spaces(text):
     assert detokenise(text).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"dog"\t"IsA"\t"pet"\t\n \n\t\t\ncat\tIsA\tpet\n',
+        "Our facts\nTail;Head;Relation\npet;dog;IsA\npet;cat;IsA\n",
+    ],
+)
+def test_a_triple_file_keeps_its_places_however_it_was_saved(tmp_path, text):
+    (tmp_path / "triples.txt").write_text(text, encoding="utf-8")
+    assert read_triples(tmp_path / "triples.txt") == [
+        Triple("dog", "IsA", "pet"),
+        Triple("cat", "IsA", "pet"),
+    ]

@@ -40,7 +40,7 @@ def test_label_studio_tasks_are_blind_and_balanced_and_come_back(planned, run, t
         side = "right" if "dog" in task["data"]["text1"] else "left"
         result = [{"from_name": "informativeness", "type": "pairwise", "value": {"selected": side}}]
         task["annotations"] = [
-            {"completed_by": 4, "lead_time": 3.0, "result": result},
+            {"completed_by": 4.0, "lead_time": "3", "result": result},
             {"completed_by": 5, "was_cancelled": True, "result": result},
         ]
     (tmp_path / "done.json").write_text(json.dumps(tasks), encoding="utf-8")
@@ -57,9 +57,18 @@ def test_a_packet_goes_out_and_its_votes_come_back(planned, run, tmp_path, monke
     assert export(run, "packet", "--annotator", "Cy Young").stderr == "Wrote packet-Cy-Young.html.\n"
     export(run, "packet", "--annotator", "Cy Young", "--out", "cy.json")
     answers = json.loads((tmp_path / "cy.json").read_text(encoding="utf-8"))["votes_file"]
-    answers["answers"] = [{"item": 1, "choices": {"appropriateness": "a", "informativeness": "tie"}}]
+    answers["answers"] = [
+        {"item": 1, "choices": {"appropriateness": "A", "informativeness": " Tie"}, "reason": None}
+    ]
     (tmp_path / "votes.json").write_text(json.dumps(answers), encoding="utf-8")
     assert "Added 2 votes" in run("study", "import", "planned", "votes.json").stderr
     assert (
         json.loads(run("study", "import", "planned", "votes.json", "--json").stdout)["merged"]["known"] == 2
+    )
+
+
+def test_items_in_one_json_list_are_not_taken_for_label_studio_s(run, tmp_path):
+    (tmp_path / "items.json").write_text(json.dumps([{"prompt": "Hi", "reply_a": "Yo"}]), encoding="utf-8")
+    assert (
+        "Save it as JSON Lines" in run("study", "import", "new", tmp_path / "items.json", fails=True).stderr
     )

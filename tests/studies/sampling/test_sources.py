@@ -83,6 +83,7 @@ def test_listed_prompts_read_back_exactly(tmp_path, listed):
     [
         ("r.txt", "\ufeffHello\r\n\r\nSee you, then \r\n\r\n"),
         ("r.csv", 'Our replies\nPrompt;Reply\nhi !;Hello\nWhy?;\n\nBye.;"See you, then"\n'),
+        ("r.txt", "id\treply\n1\tHello\n2\t\n3\tSee you, then\n"),
         ("r.jsonl", "\n".join(json.dumps({"reply": text}) for text in ("Hello", "", "See you, then"))),
     ],
 )
@@ -116,3 +117,23 @@ def test_screening_items_come_from_a_table_that_must_have_enough(tmp_path):
     assert (item.prompt, item.reply_a, item.reply_b) == ("Hi", "Hello", "Fish")
     with pytest.raises(SabartError, match="only 1 screening"):
         screening_items(Plan(screening=2), path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.csv", "id\tpost\n1\tHi, you\n2\tWhy?\n"),
+        ("p.txt", "Prompt\tTopic\nHi, you\tsmall talk\nWhy?\tquestions\n"),
+        ("p.csv", '```csv\npost\n"Hi, you"\nWhy?\n```\n'),
+        ("p.txt", "Hi, you\tHello\nWhy?\tBecause\n"),
+    ],
+)
+def test_a_header_or_a_fence_is_never_a_prompt(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text, encoding="utf-8")
+    assert [prompt.turns for prompt in prompts.from_prompt_file(path).all] == [("Hi, you",), ("Why?",)]
+
+
+def test_two_columns_that_are_not_a_post_and_its_response_are_not_dialogues(tmp_path):
+    (path := tmp_path / "d.tsv").write_text("id\tpost\n1\tHi\n", encoding="utf-8")
+    with pytest.raises(SabartError, match="columns post and response"):
+        prompts.from_dialogue_file(path)
