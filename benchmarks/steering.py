@@ -1,7 +1,8 @@
 """What pins, bans and relations do: `python -m benchmarks.steering [DIALOGUES] [--posts N]`.
 
 Each post gets a triple drawn at random from its graph. Concepts are matched by their Snowball stems,
-which the search does not use, so an irregular form ("ate" for "eat") counts as a miss.
+which the search does not use, so an irregular form ("ate" for "eat") counts as a miss. A phrase may have
+one or two stop words inside it ("wash the dishes"); the "Unbroken" column does not allow that.
 """
 
 import random
@@ -64,6 +65,13 @@ def names(text, concept):
     return wanted in stems
 
 
+def names_loosely(text, concept):
+    said = words(text)
+    gaps = [(at, at + size) for at in range(1, len(said)) for size in (1, 2)]
+    closed = (said[:a] + said[b:] for a, b in gaps if all(map(is_stop_word, said[a:b])))
+    return any(names(" ".join(kept), concept) for kept in (said, *closed))
+
+
 def pins(write, cases):
     rows = []
     for system in (name for name, variant in VARIANTS.items() if variant.uses_graph):
@@ -71,10 +79,13 @@ def pins(write, cases):
         for force in (True, False):
             started = time.process_time()
             texts = write([Request(case.turns, system, Steering(case.triple, force)) for case in cases])
-            named = mean(names(text, case.concept) for text, case in zip(texts, cases, strict=True))
-            row += [f"{named:.1%}", f"{1e3 * (time.process_time() - started) / len(cases):.0f}"]
+            milliseconds = 1e3 * (time.process_time() - started) / len(cases)
+            for matcher in (names_loosely, names) if force else (names_loosely,):
+                row.append(f"{mean(map(matcher, texts, (case.concept for case in cases))):.1%}")
+            row.append(f"{milliseconds:.0f}")
         rows.append(row)
-    return Table("Pins", ("Variant", "Forced", "CPU ms", "Unforced", "CPU ms"), rows, f"{len(cases)} posts.")
+    columns = ("Variant", "Forced", "Unbroken", "CPU ms", "Unforced", "CPU ms")
+    return Table("Pins", columns, rows, f"{len(cases)} posts.")
 
 
 def bans(write, cases):

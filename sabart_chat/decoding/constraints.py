@@ -1,25 +1,15 @@
-"""What a reply may not say, and what it must."""
+"""What a reply may not say."""
 
 import functools
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
 
 from sabart_chat.core.tokens import Tokens
 
 REPEAT_SPAN = 3  # no run of this many tokens appears twice in a reply
 PARROT_SPAN = 4  # no run of this many tokens is copied from the conversation
-
-
-class Hypothesis(NamedTuple):
-    tokens: tuple[int, ...] = ()
-    log_prob: float = 0.0
-    parent: int = 0
-    """Its place among the hypotheses of the step before."""
-    owed: tuple[int, ...] = ()
-    """The rest of a required word that it has begun."""
 
 
 class Phrases:
@@ -28,31 +18,10 @@ class Phrases:
     def __init__(self, forms: Collection[str], tokens: Tokens) -> None:
         spelt = (r"[\W_]+".join(map(re.escape, _fold(form).split())) for form in forms)
         self._pattern = re.compile(rf"(?<![^\W\d_])(?:{'|'.join(spelt)})(?![^\W\d_])")
-        self._forms, self._tokens = sorted(forms), tokens
+        self._tokens = tokens
 
     def occur_in(self, ids: Iterable[int]) -> bool:
         return bool(self._pattern.search("".join(map(_fold, map(self._tokens.spelling, ids)))))
-
-    def spellings_after(self, so_far: Sequence[int]) -> list[tuple[int, ...]]:
-        """Ways to write the word next. None after a full stop, where it would only be tacked on."""
-        if not so_far:
-            return self._opening
-        return [] if self._tokens.spelling(so_far[-1]).endswith((".", "!", "?")) else self._inside
-
-    @functools.cached_property
-    def _common_forms(self) -> list[str]:
-        """Those of fewest tokens. One that needs more, like "laking", is seldom a word in use."""
-        lengths = {form: len(self._tokens.word_pieces(form)) for form in self._forms}
-        return [form for form, length in lengths.items() if length == min(lengths.values())]
-
-    @functools.cached_property
-    def _opening(self) -> list[tuple[int, ...]]:
-        return [tuple(self._tokens.pieces(form.title())) for form in self._common_forms]
-
-    @functools.cached_property
-    def _inside(self) -> list[tuple[int, ...]]:
-        cased = dict.fromkeys([*self._common_forms, *map(str.title, self._common_forms)])
-        return [tuple(self._tokens.word_pieces(form)) for form in cased]
 
 
 class Constraints:
@@ -62,12 +31,10 @@ class Constraints:
         source: Sequence[int],
         min_tokens: int,
         banned: Collection[str] = (),
-        required: Collection[str] = (),
         said: Iterable[str] = (),
     ) -> None:
-        """`banned` and `required` are surface forms; one required form is enough. `said` are whole texts."""
+        """`banned` are surface forms, and `said` are whole texts."""
         self.end = tokens.layout.end
-        self.required = Phrases(required, tokens) if required else None
         self._banned = Phrases(banned, tokens) if banned else None
         self._tokens, self._min_tokens = tokens, min_tokens
         self._said = set(map(_gist, said))
@@ -89,20 +56,20 @@ class Constraints:
 
         def allowed(token: int) -> bool:
             if token == self.end:
-                return len(so_far) >= self._min_tokens and self.may_stand(so_far)
-            if last and self._was_said((*so_far, token)):
+                return len(so_far) >= self._min_tokens and not self.was_said(so_far)
+            if last and self.was_said((*so_far, token)):
                 return False
-            return token not in barred and not (self._banned and self._banned.occur_in((*so_far, token)))
+            return token not in barred and not self.breaks_ban((*so_far, token))
 
         return allowed
 
-    def may_stand(self, reply: tuple[int, ...]) -> bool:
-        """Whether these tokens would do as the whole reply."""
-        if self.required and not self.required.occur_in(reply):
-            return False
-        return not self._was_said(reply)
+    def breaks_ban(self, ids: tuple[int, ...]) -> bool:
+        return self._banned is not None and self._banned.occur_in(ids)
 
-    def _was_said(self, reply: tuple[int, ...]) -> bool:
+    def ends_sentence(self, ids: tuple[int, ...]) -> bool:
+        return self._tokens.spelling(ids[-1]).endswith((".", "!", "?"))
+
+    def was_said(self, reply: tuple[int, ...]) -> bool:
         return bool(self._said) and _gist(self._tokens.text(reply)) in self._said
 
 

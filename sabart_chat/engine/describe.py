@@ -10,7 +10,7 @@ from sabart_chat.core.graph import Triple
 from sabart_chat.core.reply import Appearance, Reply, WeightedSubgraph, WeightedTriple
 from sabart_chat.decoding.backend import GraphReading
 from sabart_chat.engine.plan import Plan
-from sabart_chat.knowledge.words import find_concepts
+from sabart_chat.knowledge.words import find_concepts, phrasings
 
 
 def describe(plan: Plan, reading: GraphReading | None, text: str) -> Reply:
@@ -75,9 +75,9 @@ def _appearances(plan: Plan, subgraphs: tuple[WeightedSubgraph, ...], text: str)
         text, {neighbour for subgraph in plan.subgraphs for neighbour in subgraph.neighbours}
     )
     echoed = {mention.concept for mention in find_concepts(plan.turns[-1], {m.concept for m in found})}
-    forced = find_concepts(text, [plan.forced]) if plan.forced else []
+    forced = find_concepts(text, phrasings(plan.forced)) if plan.forced else []
     appearances = [
-        Appearance(m.concept, plan.pins[0].subgraph, m.start, m.end, forced=True) for m in forced
+        Appearance(plan.pins[0].concept, plan.pins[0].subgraph, m.start, m.end, forced=True) for m in forced
     ] + [
         Appearance(m.concept, _origin(m.concept, subgraphs, plan.focus), m.start, m.end)
         for m in found

@@ -26,6 +26,9 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _APOSTROPHE = re.compile(" ?['’`´] ?")
 _CONTRACTION = re.compile("'(?:t|m|d|re|ve|ll)$")
 
+_DETERMINERS = ("", "a", "an", "the", "my", "your", "his", "her", "their")
+_PREPOSITIONS = ("", "at", "for", "in", "of", "on", "to", "with")
+
 
 class Token(NamedTuple):
     word: str
@@ -145,3 +148,10 @@ def inflections(concept: str) -> set[str]:
     choices = [forms(word) if at in ends and word.isalpha() else {word} for at, word in enumerate(words)]
     spellings = (" ".join(choice) for choice in product(*choices))
     return {concept.lower(), *(spelling for spelling in spellings if find_concepts(spelling, [concept]))}
+
+
+def phrasings(concept: str) -> list[str]:
+    """A phrase as it is, and with the small words that ConceptNet leaves out: "walk in the rain"."""
+    first, _, rest = concept.partition(" ")
+    links = product(_PREPOSITIONS, _DETERMINERS)
+    return [" ".join(filter(None, (first, *link, rest))) for link in links] if rest else [concept]

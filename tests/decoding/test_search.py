@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -12,8 +13,10 @@ from sabart_chat import Decoding
 from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.tokens import Tokens
-from sabart_chat.decoding.constraints import PARROT_SPAN, Constraints, Phrases
-from sabart_chat.decoding.search import Search
+from sabart_chat.decoding.constraints import PARROT_SPAN, Constraints
+from sabart_chat.decoding.forcing import FittingSearch, LeadInSearch
+from sabart_chat.decoding.search import BeamSearch
+from sabart_chat.decoding.spellings import Spellings
 
 PIECES = [" dog", " Dog", " do", "g", "s", " hot", "-", " cat", " café", " ca", "fe", " a", "."]
 DECODINGS = st.builds(
@@ -49,12 +52,23 @@ class RandomModel:
         return [known.get(token, -9.0) for token in tokens]
 
 
-def best(tokens, decoding, source=(), **constraints):
-    search = Search(decoding, Constraints(tokens, source, decoding.min_tokens, **constraints))
+def finish(search, model):
     while search.live:
         assert len(search.live) <= search.width
-        search.advance(RandomModel(tokens, search, decoding.seed))
-    return search.finished[0].tokens
+        search.advance(model(search))
+    return search
+
+
+def best(tokens, decoding, source=(), forced=(), **constraints):
+    def model(search):
+        return RandomModel(tokens, search, decoding.seed)
+
+    rules = Constraints(tokens, source, decoding.min_tokens, **constraints)
+    if not forced:
+        return finish(BeamSearch(decoding, rules), model).finished[0].tokens
+    concept = Spellings(forced, tokens)
+    lead_ins = finish(LeadInSearch(decoding, rules, concept), model).best()
+    return finish(FittingSearch(decoding, rules, concept, lead_ins), model).best.tokens
 
 
 def runs(ids, span):
@@ -77,49 +91,75 @@ def test_no_split_case_or_accent_slips_past_a_ban(tokens, decoding):
     assert not re.search(r"\b(dogs?|caf[eé]|hot[ -]cat)\b", text, re.IGNORECASE)
 
 
+@given(DECODINGS, st.sampled_from([(), ("cat",)]))
+def test_an_earlier_turn_is_not_said_again(tokens, decoding, forced):
+    first = tokens.text(best(tokens, decoding, forced=forced))
+    assert tokens.text(best(tokens, decoding, forced=forced, said=[first.upper()])) != first
+
+
 @given(DECODINGS, st.sampled_from(["cat", "hot dog", "armadillo"]))
-def test_a_required_word_appears_whole(tokens, decoding, word):
-    text = tokens.text(best(tokens, decoding, required={word}))
-    assert re.search(rf"\b{word.replace(' ', '[ .-]+')}\b", text, re.IGNORECASE)
+def test_a_forced_concept_appears_whole_and_once_within_the_limits(tokens, decoding, concept):
+    ids = best(tokens, decoding, forced={concept})
+    assert len(re.findall(rf"\b{concept}\b", tokens.text(ids), re.IGNORECASE)) == 1
+    assert decoding.min_tokens <= len(ids) - (tokens.layout.end in ids) <= len(ids) <= decoding.max_tokens
 
 
 @given(DECODINGS)
-def test_an_earlier_turn_is_not_said_again(tokens, decoding):
-    first = tokens.text(best(tokens, decoding))
-    assert tokens.text(best(tokens, decoding, said=[first.upper()])) != first
-
-
-@given(DECODINGS)
-def test_a_required_word_may_quote_the_conversation(tokens, decoding):
+def test_a_forced_concept_may_quote_the_conversation(tokens, decoding):
     source = tokens.word_pieces("xylophonist")
     assert len(source) >= PARROT_SPAN
-    assert "xylophonist" in tokens.text(best(tokens, decoding, source, required={"xylophonist"})).lower()
+    assert "xylophonist" in tokens.text(best(tokens, decoding, source, forced={"xylophonist"})).lower()
+
+
+@given(DECODINGS)
+def test_a_ban_holds_inside_a_forced_phrase(tokens, decoding):
+    text = tokens.text(best(tokens, decoding, forced={"walk a dog", "walk the dog"}, banned={"a"})).lower()
+    assert "walk the dog" in text
+    assert not re.search(r"\ba\b", text)
+
+
+class Scripted:
+    """Knows a few replies, and what each of their tokens costs: 1, or else as much as a digit after it."""
+
+    def __init__(self, tokens, search, replies):
+        self.search, self.gains = search, defaultdict(dict)
+        for reply in replies:
+            so_far = ()
+            for word, cost in re.findall(r"( ?[A-Za-z]+|\.|$)(\d?)", reply):
+                (token,) = tokens.pieces(word) or [tokens.layout.end]
+                self.gains[so_far][token] = -float(cost or 1)
+                so_far += (token,)
+
+    def ranked(self, hypothesis):
+        gains = self.gains[self.search.live[hypothesis].tokens]
+        return sorted(((gain, token) for token, gain in gains.items()), reverse=True)
+
+    def score(self, hypothesis, tokens):
+        return [self.gains[self.search.live[hypothesis].tokens].get(token, -30.0) for token in tokens]
 
 
 @pytest.mark.parametrize(
-    ("so_far", "offered"),
-    [("", {"Lake", "Lakes"}), ("I like", {" lake", " lakes", " Lake", " Lakes"}), ("I agree.", set())],
+    ("replies", "expected"),
+    [
+        pytest.param(["I like cats4.", "I feed5 my2 cats1."], "I feed my cats.", id="fit beats likelihood"),
+        pytest.param(["I like cats1 lot4.", "I love3 cats2."], "I love cats.", id="the next token counts"),
+        pytest.param(["Yes. Cats1.", "Yes I like cats2."], "Yes I like cats.", id="not tacked on"),
+        pytest.param(["I like cat3.", "I like cats2."], "I like cats.", id="the likelier form"),
+        pytest.param(["My cat1fish.", "My cat1 ran3."], "My cat ran.", id="not part of another word"),
+        pytest.param(["My cat1 cat0.", "My cat1 ran3."], "My cat ran.", id="not twice"),
+        pytest.param(["My cat. I0 do0.0", "My cat."], "My cat.", id="its sentence ends the reply"),
+    ],
 )
-def test_a_word_is_offered_in_its_common_forms_and_never_after_a_full_stop(tokens, so_far, offered):
-    spellings = Phrases({"lake", "lakes", "laking", "laked"}, tokens).spellings_after(tokens.pieces(so_far))
-    assert {"".join(map(tokens.spelling, ids)) for ids in spellings} == offered
+def test_the_reply_where_the_concept_fits_best_wins(tokens, replies, expected):
+    def model(search):
+        return Scripted(tokens, search, replies)
+
+    settings = Decoding(min_tokens=0), Constraints(tokens, (), 0), Spellings({"cat", "cats"}, tokens)
+    lead_ins = finish(LeadInSearch(*settings), model).best()
+    assert tokens.text(finish(FittingSearch(*settings, lead_ins), model).best.tokens) == expected
 
 
-class Rambler:
-    """Never wants to stop, and likes the required word better the later it comes."""
-
-    def __init__(self, tokens, search):
-        self.search, self.words = search, tokens.pieces(" a b c d e f g h i j k l m n o p")
-
-    def ranked(self, hypothesis):
-        return [(-0.1, self.words[len(self.search.live[hypothesis].tokens)])]
-
-    def score(self, hypothesis, tokens):
-        return [len(self.search.live[hypothesis].tokens) - 20.0] * len(tokens)
-
-
-def test_a_required_word_leaves_room_to_finish_its_sentence(tokens):
-    search = Search(Decoding(max_tokens=12), Constraints(tokens, (), 0, required={"cat"}))
-    while search.live:
-        search.advance(Rambler(tokens, search))
-    assert tokens.text(search.finished[0].tokens) == "a b c d e f cat h i j k l"
+def test_a_lead_in_leaves_room_to_finish_its_sentence(tokens):
+    search = LeadInSearch(Decoding(max_tokens=8), Constraints(tokens, (), 0), Spellings({"cat"}, tokens))
+    finish(search, lambda search: Scripted(tokens, search, ["I0 think0 that0 you0 have0 a0 cat0."]))
+    assert max(map(len, search.best())) == 4

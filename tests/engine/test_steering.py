@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from sabart_chat import Decoding, Engine, SabartError, Steering, Triple
+from sabart_chat import Decoding, Engine, Request, SabartError, Steering, Triple
 
 BEACH = "I'm going to the beach this weekend!"
 GRAPH_VARIANTS = ["sabart-plus", "sabart", "no-st-agg", "no-dy-agg"]
@@ -46,6 +46,33 @@ def test_an_unlikely_pin_stands_inside_a_finished_sentence(steer, pin):
     sentence = next(part for part in re.split(r"(?<=[.!?]) ", text) if pin in part.lower())
     assert text.endswith((".", "!", "?"))
     assert len(sentence.split()) > len(pin.split()) + 1
+
+
+@pytest.mark.parametrize(
+    ("post", "pin", "pattern"),
+    [
+        ("The kitchen is a mess after dinner.", "wash dish", r"wash\w* (\w+ )?dishes"),
+        ("How did you meet your wife?", "fall love", r"f[ae]ll\w* in love"),
+    ],
+)
+def test_a_phrase_gets_its_small_words_and_is_marked_whole(steer, post, pin, pattern):
+    reply = steer(post, pin=pin)
+    (forced,) = (appearance for appearance in reply.appearances if appearance.forced)
+    assert re.fullmatch(pattern, reply.text[forced.start : forced.end], re.IGNORECASE)
+    assert (forced.concept, reply.notices) == (pin, ())
+
+
+def test_sampling_varies_a_forced_reply_by_its_seed(bare_engine):
+    requests = [
+        Request((BEACH,), steering=Steering(pin="surf"), decoding=Decoding("sample", seed=seed))
+        for seed in range(4)
+    ]
+    texts = [reply.text for reply in bare_engine.replies(requests)]
+    assert (
+        bare_engine.reply(BEACH, steering=requests[0].steering, decoding=requests[0].decoding).text
+        == texts[0]
+    )
+    assert len(set(texts)) > 1
 
 
 def test_an_unforced_pin_only_sets_the_focus(steer):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sabart_chat.knowledge.words import find_concepts, inflections
+from sabart_chat.knowledge.words import find_concepts, inflections, phrasings
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,15 @@ def test_the_longest_and_the_most_exact_concept_counts():
 def test_any_concept_is_found_in_each_of_its_forms(concept):
     assert concept in inflections(concept)
     assert all(find_concepts(form, [concept]) for form in inflections(concept))
+
+
+@pytest.mark.parametrize("concept", ["wash dish", "fall love", "broken bones", "see her", "dog", "c++"])
+def test_every_phrasing_of_every_inflection_is_found(concept):
+    ways = phrasings(concept)
+    for text in (phrasing for form in inflections(concept) for phrasing in phrasings(form)):
+        assert find_concepts(text, ways), text
+
+
+def test_only_small_words_may_stand_inside_a_phrase():
+    assert {"walk rain", "walk the rain", "walk in rain", "walk in the rain"} <= set(phrasings("walk rain"))
+    assert not find_concepts("I walk. The rain! Walk before rain.", phrasings("walk rain"))
