@@ -22,7 +22,7 @@ from sabart_chat.core.errors import require_extra
 @click.option("--images", type=click.Choice(["png", "pdf", "svg"]), default="png", help="The files' format.")
 @json_option
 def analyze(start: Start, cases: int, lines: tuple[int, ...], images: str, as_json: bool) -> None:
-    """Draw knowledge use, embeddings and cases: Figures 3 and 4 and Table 5 of the paper.
+    """Draw knowledge use, embeddings and cases. Gives Figures 3 and 4 and Table 5 of the paper.
 
     It reuses the replies of an evaluate with the same options, and saves its images beside them.
     """

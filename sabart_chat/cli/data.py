@@ -29,7 +29,7 @@ def data() -> None:
 def stats(
     files: tuple[Path, ...], kb: str | None, triples: Path | None, base: str | None, as_json: bool
 ) -> None:
-    """Count pairs, words and retrieved knowledge, as in the paper's Table 1.
+    """Count pairs, words and retrieved knowledge. Gives the paper's Table 1.
 
     This prepares each file, so training on it then starts at once.
     """

@@ -72,7 +72,7 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @experiment_options
 @results_options
 def evaluate(start: Start, baseline: str | None, resamples: int, form: str, as_json: bool) -> None:
-    """Score systems on a file of dialogues: Tables 2 and 3 of the paper.
+    """Score systems on a file of dialogues. Gives Tables 2 and 3 of the paper.
 
     With no --variant or --replies, it takes all five variants. The replies are saved, and a later
     evaluate or analyze with the same options reuses them.

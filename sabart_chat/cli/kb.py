@@ -31,7 +31,10 @@ def kb() -> None:
 @harm_option
 @json_option
 def import_(file: Path, name: str | None, as_json: bool, **options: Any) -> None:
-    """Import a ConceptNet 5 dump, the paper's triples, or a CSV or TSV of head, relation, tail."""
+    """Import a graph.
+
+    FILE is a ConceptNet 5 dump, the paper's triples, or a CSV or TSV of head, relation, tail.
+    """
     from sabart_chat.knowledge import catalog
     from sabart_chat.knowledge.importing.importer import import_file
 
@@ -129,7 +132,7 @@ def show_concept(words: Sequence[str], everything: bool, kb: str | None, as_json
 @kb_option
 @json_option
 def search(words: Sequence[str], limit: int, kb: str | None, as_json: bool) -> None:
-    """List the concepts with a word that starts with TEXT, best connected first."""
+    """List the concepts with a word that starts with TEXT. The best connected come first."""
     found = _open(kb).search(" ".join(words), limit)
     if as_json:
         show_json(found)
@@ -156,7 +159,7 @@ def browse(words: Sequence[str], kb: str | None) -> None:
 @harm_option
 @kb_option
 def add(words: Sequence[str], keep_harmful: bool, kb: str | None) -> None:
-    """Add a fact, such as: dog UsedFor herding, or "a dog is used for herding"."""
+    """Add a fact. Write it as: dog UsedFor herding, or "a dog is used for herding"."""
     opened = _open(kb)
     say(f"Added to {opened.name}: {opened.add(_fact(words), keep_harmful=keep_harmful)}")
 

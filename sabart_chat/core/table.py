@@ -38,7 +38,8 @@ class Table(Struct, frozen=True):
             collapse_padding=True,
         )
         for index, column in enumerate(self.columns):
-            numeric = any(_NUMBER.fullmatch(row[index]) for row in self.rows)
+            cells = [row[index] for row in self.rows if row[index]]
+            numeric = 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= len(cells)
             drawn.add_column(Text(printable(column)), justify="right" if numeric else "left", overflow="fold")
         for row in self.rows:
             drawn.add_row(*(Text(printable(cell)) for cell in row))

@@ -80,7 +80,8 @@ class KnowledgeBase:
         if concept := self.resolve(text):
             return concept
         near = ", ".join(self.near_matches(text))
-        raise SabartError(f"{text!r} is not in {self.name}." + (near and f" Near matches: {near}."))
+        missing = f"{text!r} is not in the knowledge base {self.name}."
+        raise SabartError(missing + (near and f" Near matches: {near}."))
 
     def search(self, text: str, limit: int = 50) -> list[str]:
         """What `text` names, then the best connected concepts with a word that starts with it."""

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -18,6 +19,13 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "torch", "textual", "rich", "onnxruntime", "pandas", "tokenizers"}
+
+
+@pytest.mark.parametrize("group", ["", "kb", "sessions", "study", "data"])
+def test_no_summary_of_a_command_is_cut_off(run, group):
+    assert not [
+        line for line in run(*group.split(), "--help").stdout.splitlines()[1:] if line.endswith("...")
+    ]
 
 
 def test_version(run):
@@ -47,5 +55,5 @@ def test_doctor_finds_a_damaged_history(run, home):
     home.mkdir()
     (home / "history.db").write_bytes(b"not a database" * 99)
     result = run("doctor", fails=True)
-    assert "PROBLEM" in result.stdout
+    assert re.search(r"PROBLEM +sessions    Cannot use", result.stdout)  # text, so not set to the right
     assert "sessions, databases" in result.stderr

@@ -48,10 +48,11 @@ async def test_add_remove_and_undo(drive, kb):
         assert kb.edits() == ((own,), ())
 
 
-async def test_a_new_concept_can_be_given_its_first_fact(drive, kb):
-    async with drive(GraphBrowser(kb)) as user:
+async def test_a_new_concept_can_be_given_its_first_fact(drive, snapshot, kb):
+    async with drive(GraphBrowser(kb), size=(80, 24)) as user:
         await user.say("zorblax")
         await user.press("a")
+        snapshot(user, "graph_add_fact")
         await user.say("used for flight")
         await user.until(lambda: "zorblax · 1 fact" in user.text)
 

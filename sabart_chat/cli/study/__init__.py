@@ -21,4 +21,4 @@ from sabart_chat.cli.study import create, exchange, manage, prompts, report, vot
     ]
 )
 def study() -> None:
-    """Have people judge pairs of replies, blind, and report the result."""
+    """Have people judge pairs of replies blind, and report on it."""

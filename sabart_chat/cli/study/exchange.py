@@ -32,7 +32,7 @@ CONFLICTS_SHOWN = 20
 def export(
     name: str, format: str, out: Path | None, criterion: str | None, live: bool, annotator: str | None
 ) -> None:
-    """Write the votes under pseudonyms, or the items for voting elsewhere."""
+    """Write the votes under pseudonyms, or the items to vote on."""
     from sabart_chat.studies.exchange.selection import Selection
     from sabart_chat.studies.packets import export_packet
     from sabart_chat.studies.store import Study

@@ -39,7 +39,7 @@ def list_(as_json: bool) -> None:
 @click.argument("name")
 @json_option
 def show(name: str, as_json: bool) -> None:
-    """Show a study's design and each annotator's progress, but no result."""
+    """Show a study's design and each annotator's progress. It shows no result."""
     from sabart_chat.core.table import Table
     from sabart_chat.studies.overview import standings, summary
     from sabart_chat.studies.store import Study

@@ -188,7 +188,8 @@ class SideBySide(Page[str]):
         self.query_one(TitleBar).detail = asked_with(chosen)
         earlier = f"Turn {self.position + 1} of {len(self.conversation.turns)} went on"
         self.input.border_title = plain(f"{'Go on' if self._at_last_turn else earlier} from {chosen.system}")
-        self.input.border_subtitle = Content.assemble(("differs", "underline"), " from ●  ✓ appears  ★ focus")
+        mark = "◆ pinned" if chosen.steering.pin else "★ focus"
+        self.input.border_subtitle = Content.assemble(("differs", "underline"), f" from ●  ✓ appears  {mark}")
         self.refresh_bindings()
 
     @work

@@ -28,6 +28,7 @@ class BlindScreen(SideBySide):
     """Votes go to `study` under `annotator`, unless the conversation is not logged."""
 
     SUBJECT = "Blind comparison"
+    DEFAULT_CSS = "BlindScreen.voting Columns { max-height: 12; }"  # keeps the questions near the replies
     HELP = """
     Each message gets two replies, from systems and on sides drawn at random. Answer each question, press \
 enter, and then see who wrote what. The conversation goes on from the winner of the first question, or from \
@@ -75,6 +76,7 @@ the reply that you then choose.
         self._questions.show({})
         self.input.display, self._questions.display = False, True
         self._questions.focus()
+        self.add_class("voting")
         self.present_texts(list(zip(SIDES, matched(a.text, b.text), strict=True)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -121,6 +123,7 @@ the reply that you then choose.
 
     def _let_type(self) -> None:
         self._voting_since = None
+        self.remove_class("voting")
         self._questions.display, self.input.display, self.input.disabled = False, True, False
         self.input.focus()
 

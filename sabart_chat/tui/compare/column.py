@@ -9,12 +9,12 @@ from sabart_chat.core.variants import VARIANTS
 from sabart_chat.history import differences
 from sabart_chat.tui.widgets.bars import bar, percent
 from sabart_chat.tui.widgets.knowledge_notes import passed_over, star
-from sabart_chat.tui.widgets.text import plain, reply_text, subgraph_colours
+from sabart_chat.tui.widgets.text import Colours, plain, reply_text
 
 Block = list[Content]
 """Lines that fit the column. Blocks of a kind start on the same row in every column."""
 
-TRIPLE_CELLS = 33  # what most triples and their number need
+TRIPLE_CELLS = 34  # what most triples and their number need
 SHORTEST_BAR, LONGEST_BAR = 5, 16
 # Which subgraph, by rank, gets each further row that fits. The first two rows are always shown.
 GROWTH = (0, 0, 1, 2, 1, 0, 2, 3, 3, 0, 1, 2, 4, 4, 0, 1, 3, 5, 5, 0, 1, 2, 6, 6, 7, 7)
@@ -36,27 +36,29 @@ def rule(width: int, *, current: bool = False) -> Block:
     return [plain("━" * width, "$accent") if current else plain("─" * width, "$faint")]
 
 
-def said(reply: Reply, spans: Sequence[differences.Span], twin: str | None, width: int) -> Block:
+def said(
+    reply: Reply, spans: Sequence[differences.Span], twin: str | None, colours: Colours, width: int
+) -> Block:
     """The reply with its differing words marked, and the earlier column that says the same, if one does."""
-    text = reply_text(reply).add_spans([Span(start, end, "underline on $cursor") for start, end in spans])
+    marks = [Span(start, end, "underline on $cursor") for start, end in spans]
     lines = plain("The app, not the model:", "bold $warning").wrap(width) if reply.guarded else []
-    lines += text.wrap(width)
+    lines += reply_text(reply, colours).add_spans(marks).wrap(width)
     if twin:
         wordy = plain(f"= same as {twin}", "bold $success")
         lines += (wordy if wordy.cell_length <= width else plain(f"= {twin}", "bold $success")).wrap(width)
     return lines
 
 
-def knowledge(reply: Reply, width: int, height: int) -> Block:
+def knowledge(reply: Reply, colours: Colours, width: int, height: int) -> Block:
     """The concepts that appear, then as many of the heaviest subgraphs and triples as fit."""
-    top = _appearing(reply, width)
+    top = _appearing(reply, colours, width)
     if remark := _remark(reply):
         top += plain(remark, "italic $muted").wrap(width)
     ranked = sorted(
         reply.subgraphs, key=lambda each: (reply.focus not in each.subgraph.triples, -(each.weight or 0))
     )
     # Each subgraph is its own row, then one for each of its triples.
-    rows = [_subgraph(reply, subgraph, width) for subgraph in ranked]
+    rows = [_subgraph(reply, subgraph, colours[subgraph.concept], width) for subgraph in ranked]
     shown = [0] * len(rows)
     room = height - len(top)
     for step, index in enumerate(index for index in GROWTH if index < len(rows)):
@@ -70,8 +72,7 @@ def knowledge(reply: Reply, width: int, height: int) -> Block:
     ]
 
 
-def _appearing(reply: Reply, width: int) -> Block:
-    colours = subgraph_colours(reply)
+def _appearing(reply: Reply, colours: Colours, width: int) -> Block:
     words = {
         each.concept: plain(each.concept + " (forced)" * each.forced, colours.get(each.subgraph, ""))
         for each in reply.appearances
@@ -92,12 +93,11 @@ def _remark(reply: Reply) -> str:
     return "no focus" if passed_over(reply) else ""
 
 
-def _subgraph(reply: Reply, subgraph: WeightedSubgraph, width: int) -> list[Block]:
-    colour = subgraph_colours(reply)[subgraph.concept]
+def _subgraph(reply: Reply, subgraph: WeightedSubgraph, colour: str, width: int) -> list[Block]:
     ink = "$muted" if passed_over(reply) else colour
     cells = min(width - TRIPLE_CELLS, LONGEST_BAR)
     # A concept is short, so it has room for a bar where its triples have none.
-    weight = _weight(subgraph.weight, ink, max(cells, min(width - 18, SHORTEST_BAR)))
+    weight = _weight(subgraph.weight, ink, max(cells, min(width - 19, SHORTEST_BAR)))
     rows = [_row(Content(), plain(subgraph.concept, f"bold {colour}"), weight, width)]
     ranked = sorted(subgraph.triples, key=lambda each: (each.triple != reply.focus, -(each.weight or 0)))
     for each in ranked[: GROWTH.count(0) - 1]:
@@ -111,7 +111,7 @@ def _weight(weight: float | None, ink: str, cells: int) -> Content:
         return Content()
     if cells < SHORTEST_BAR:
         return plain(f" {percent(weight).strip()}", "$muted")
-    return plain(f" {bar(weight, cells)}", ink) + plain(percent(weight), "$muted")
+    return plain(f" {bar(weight, cells)} ", ink) + plain(percent(weight), "$muted")
 
 
 def _row(lead: Content, label: Content, right: Content, width: int) -> Block:

@@ -16,7 +16,7 @@ from sabart_chat.history.comparison import MOST_SYSTEMS
 from sabart_chat.history.differences import differing_spans, first_alike
 from sabart_chat.tui.compare import column
 from sabart_chat.tui.compare.column import Block
-from sabart_chat.tui.widgets.text import plain
+from sabart_chat.tui.widgets.text import plain, subgraph_colours
 
 PADDING_CELLS = 2
 
@@ -98,16 +98,15 @@ class Columns(VerticalScroll, can_focus=False):
     ) -> list[Block]:
         texts = [reply.text for reply in replies]
         twins = [replies[first].system if first < at else None for at, first in enumerate(first_alike(texts))]
-        marks = differing_spans(texts, current)
+        marks, colours = differing_spans(texts, current), subgraph_colours(*replies)
         top = _aligned(
             [column.heading(name, width, current=at == current) for at, name in enumerate(names)],
             [column.rule(width, current=at == current) for at in range(len(replies))],
-            [column.said(*each, width) for each in zip(replies, marks, twins, strict=True)],
+            [column.said(*each, colours, width) for each in zip(replies, marks, twins, strict=True)],
             [column.rule(width)] * len(replies),
         )
-        return _aligned(
-            top, [column.knowledge(reply, width, self.size.height - len(top[0])) for reply in replies]
-        )
+        height = self.size.height - len(top[0])
+        return _aligned(top, [column.knowledge(reply, colours, width, height) for reply in replies])
 
 
 def _aligned(*rows: Sequence[Block]) -> list[Block]:

@@ -6,18 +6,23 @@ from sabart_chat.core.reply import Reply
 from sabart_chat.core.text import printable
 from sabart_chat.tui.themes import SUBGRAPH_COLOURS
 
+Colours = dict[str, str]
+"""By concept."""
+
 
 def plain(text: str, style: str = "") -> Content:
     """Anyone's text, safe to hand to any widget."""
     return Content.styled(printable(text), style) if style else Content(printable(text))
 
 
-def subgraph_colours(reply: Reply) -> dict[str, str]:
-    """The colour that a mention, its subgraph and the words that name its neighbours share."""
-    return {
-        subgraph.concept: f"$subgraph-{index % SUBGRAPH_COLOURS}"
-        for index, subgraph in enumerate(reply.subgraphs)
-    }
+def subgraph_colours(*replies: Reply) -> Colours:
+    """The colour that a mention, its subgraph and the words that name its neighbours share.
+
+    Replies that stand side by side share them too, although a pin leaves some with a single subgraph.
+    """
+    fullest_first = sorted(replies, key=lambda reply: -len(reply.subgraphs))
+    concepts = dict.fromkeys(subgraph.concept for reply in fullest_first for subgraph in reply.subgraphs)
+    return {concept: f"$subgraph-{index % SUBGRAPH_COLOURS}" for index, concept in enumerate(concepts)}
 
 
 def post_text(post: str, reply: Reply) -> Content:
@@ -31,9 +36,9 @@ def post_text(post: str, reply: Reply) -> Content:
     return plain(post.strip()).add_spans(spans)
 
 
-def reply_text(reply: Reply) -> Content:
+def reply_text(reply: Reply, colours: Colours | None = None) -> Content:
     """The reply, with the concepts that appear coloured and a forced one underlined."""
-    colours = subgraph_colours(reply)
+    colours = colours or subgraph_colours(reply)
     return plain(reply.text).add_spans(
         [
             Span(word.start, word.end, f"bold {'underline' * word.forced} {colours.get(word.subgraph, '')}")

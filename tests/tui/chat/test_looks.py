@@ -25,11 +25,15 @@ async def test_a_conversation(chat, recorded, snapshot, size):
         ("help", ["f1"]),
         ("variants", ["f5"]),
         ("settings", ["ctrl+s"]),
+        ("commands", ["ctrl+p"]),
+        ("pin", ["tab", "P"]),
+        ("note", ["tab", "n"]),
     ],
 )
 async def test_each_view_at_the_smallest_size(chat, recorded, snapshot, name, keys):
     async with chat(recorded, size=(80, 24), theme="light") as user:
         await user.press(*keys)
+        await user.until(lambda: name != "commands" or "Quit" in user.text)  # they are listed late
         snapshot(user, f"chat_{name}", TRIPLE_COUNT)
 
 

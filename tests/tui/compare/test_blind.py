@@ -115,9 +115,10 @@ async def test_without_a_log_nothing_is_written(drive, blind, home):
     assert not home.exists()
 
 
-async def test_the_ballot_fits(drive, snapshot, blind):
-    async with drive(blind(), (80, 24)) as user:
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=str)
+async def test_the_ballot_stands_near_the_replies(drive, snapshot, blind, size):
+    async with drive(blind(), size) as user:
         user.screen.history.show(Turns(), POST)
         await user.screen.take(POST, FIVE_SYSTEMS)
         await user.press("a")
-        snapshot(user, "compare_blind")
+        snapshot(user, f"compare_blind_{size[0]}")

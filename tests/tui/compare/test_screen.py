@@ -10,7 +10,7 @@ from sabart_chat.history.conversation import Conversation
 from sabart_chat.history.store import History
 from sabart_chat.tui.background import still_working
 from sabart_chat.tui.compare.screen import CompareScreen
-from tests.history.samples import FIVE_SYSTEMS, POST, logged, plain
+from tests.history.samples import EXAM, FIVE_SYSTEMS, POST, logged, plain
 
 TWO = ["sabart-plus", "no-kg"]
 
@@ -89,6 +89,23 @@ async def test_another_checkpoint_gets_a_column(drive, bare_engine, tmp_path, mo
         assert user.notifications == ["Compare 2 to 5 different systems, not 1."]
         assert "○ mine:sabart-plus" in user.text and "= same as sabart-plus" in user.text
         assert "no-kg" not in user.text
+
+
+async def test_before_any_message_the_columns_describe_their_systems(drive, snapshot, bare_engine):
+    async with drive(CompareScreen(bare_engine, Conversation(), list(VARIANTS)), (80, 24)) as user:
+        snapshot(user, "compare_empty")
+        await user.press("f2")
+        snapshot(user, "compare_systems")
+
+
+async def test_a_concept_has_one_colour_although_a_pin_leaves_a_column_no_other(drive, bare_engine):
+    conversation = Conversation()
+    pinned = plain("Study hard.", "sabart", subgraphs=EXAM.subgraphs[1:])
+    conversation.add_turn(POST, EXAM, pinned, origin="compared")
+    async with drive(CompareScreen(bare_engine, conversation, ["sabart-plus", "sabart"]), (160, 48)) as user:
+        rows = [s for strip in user.strips for s in strip if s.text.strip() == "exam" and s.style.bold]
+        assert len(rows) == 2
+        assert rows[0].style.color == rows[1].style.color
 
 
 async def test_any_column_opens_in_full(drive, snapshot, bare_engine, compared):

@@ -28,6 +28,13 @@ async def test_sessions_stand_beside_a_preview(drive, snapshot, current, size):
         snapshot(user, f"sessions_{size[0]}")
 
 
+@pytest.mark.parametrize(("name", "key"), [("rename", "r"), ("export", "e"), ("delete", "d")])
+async def test_each_dialog_fits(drive, snapshot, current, name, key):
+    async with drive(SessionsScreen(History(), current), (80, 24)) as user:
+        await user.press(key)
+        snapshot(user, f"sessions_{name}", r"(?m)(?<=^│ )\d+")  # the dialog cuts a date short
+
+
 async def test_an_empty_history_says_so_and_makes_no_file(drive, home):
     async with drive(SessionsScreen(History(), Conversation())) as user:
         await user.press("d", "r", "e", "enter")

@@ -40,6 +40,9 @@ async def test_a_whole_queue_with_skip_back_reason_and_resume(drive, snapshot):
         assert "Item 3 of 3" in user.text
         await user.press(tea_key(user))
         snapshot(user, "vote_skipped")
+        await user.press("question_mark")
+        snapshot(user, "vote_instructions")
+        await user.press("enter")
         await user.press("a", "enter")
         await user.press(tea_key(user), tea_key(user))
         assert "All done" in user.text
