@@ -119,7 +119,7 @@ class Experiment:
         elif len(rows) != len(self.items):
             in_use = f", of which {len(self.items):,} are in use" if len(self.items) < self._in_file else ""
             raise miscount(path, len(rows), f"{self.setup.data} has {self._in_file:,} pairs{in_use}")
-        for (line, post, _), item in zip(rows, self.items, strict=True):
+        for (line, post, *_), item in zip(rows, self.items, strict=True):
             if post is not None and not same_reply(post, item.post):
                 raise SabartError(f"{path}, line {line}: it answers {post[:60]!r}, not {item.post[:60]!r}.")
         return [row.reply for row in rows]
