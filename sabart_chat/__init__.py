@@ -3,6 +3,7 @@
 The names here are the Python API. They load on first use, so that the command line starts quickly.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from sabart_chat.core.request import Request as Request
     from sabart_chat.core.request import Steering as Steering
     from sabart_chat.engine.engine import Engine as Engine
+
+# Unless told before they load, ONNX Runtime uploads usage events under a device id, and the hub's
+# client describes this machine in its requests.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "SabartError": "core.errors",

@@ -76,6 +76,16 @@ def test_a_first_start_without_a_network_gets_one_line(tmp_path):
     assert "SabartError: Cannot download tokenizer.json of facebook/bart-base" in result.stderr
 
 
+def test_a_reply_leaves_no_device_id_or_usage_events(tmp_path, engine):
+    engine.load()
+    # Nothing else is inherited: ONNX Runtime also keeps quiet wherever it sees a CI variable.
+    kept = {name: value for name, value in os.environ.items() if name.startswith(("SABART", "SYSTEMROOT"))}
+    (person := tmp_path / "person").mkdir()
+    script = "import sabart_chat; sabart_chat.Engine().reply('hi')"
+    subprocess.run([sys.executable, "-c", script], env=kept | {"HOME": str(person)}, check=True)
+    assert not list(person.iterdir())
+
+
 def test_only_bart_runs_on_onnx():
     assert [choose_backend("auto", "t5"), choose_backend("torch", "bart")] == ["torch", "torch"]
     with pytest.raises(SabartError, match="BART only"):
