@@ -2,7 +2,11 @@
 
 from importlib.util import find_spec
 
-EXTRAS = {"train": ("accelerate",), "analyze": ("matplotlib", "sklearn"), "serve": ("flask", "waitress")}
+EXTRAS = {
+    "train": ("accelerate", "plotext"),
+    "analyze": ("matplotlib", "plotext", "sklearn"),
+    "serve": ("flask", "waitress"),
+}
 
 
 class SabartError(Exception):

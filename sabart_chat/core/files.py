@@ -20,15 +20,15 @@ MAX_LINE_CHARACTERS = 1_000_000
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """Open UTF-8 text, plain or compressed ("-" is stdin), and name the file in any failure to read it."""
-    from isal.igzip_lib import IsalError
-    from xopen import xopen
+    from xopen import isal_zlib, xopen
 
+    gzip_error = (isal_zlib or zlib).error  # xopen has the faster isal only on some processors
     try:
         with xopen(str(path), "rt", encoding="utf-8-sig", threads=0) as file:
             yield file
     except UnicodeDecodeError:
         raise SabartError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
-    except (EOFError, LZMAError, zlib.error, IsalError):  # type: ignore[misc]
+    except (EOFError, LZMAError, gzip_error):
         raise SabartError(f"{path} is cut short or damaged. Fetch it again.") from None
     except OSError as error:
         raise SabartError(f"Cannot read {path}: {error.strerror or error}.") from None

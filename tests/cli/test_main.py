@@ -50,6 +50,12 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
         errors.require_extra("serve")
 
 
+def test_train_asks_for_its_extra_before_it_imports_it(tmp_path):
+    script = "import sys; sys.modules['plotext'] = None; from sabart_chat.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "train", __file__, "--out", tmp_path / "run"]
+    assert "pip install '.[train]'" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
 def test_doctor_finds_a_damaged_history(run, home):
     assert not any(finding["problem"] for finding in json.loads(run("doctor", "--json").stdout)["findings"])
     home.mkdir()

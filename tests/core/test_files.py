@@ -1,6 +1,8 @@
 import gzip
 import multiprocessing
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -18,15 +20,27 @@ def test_compression_a_bom_and_line_endings_change_nothing(tmp_path):
     ("content", "cause"),
     [
         (gzip.compress(b"hello\n" * 999)[:-12], "cut short"),
+        (gzip.compress(b"hello")[:10] + b"\xff" * 99, "damaged"),
         ("hello".encode("utf-16"), "not UTF-8"),
         (gzip.compress(b"a" * (MAX_LINE_CHARACTERS + 1)), "line 1: over"),
     ],
-    ids=["cut", "utf-16", "long"],
+    ids=["cut", "garbled", "utf-16", "long"],
 )
 def test_an_unreadable_file_says_why(tmp_path, content, cause):
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(SabartError, match=cause):
         list(read_lines(tmp_path / "a"))
+
+
+def test_files_are_read_without_isal_as_on_apple_silicon(tmp_path):
+    (tmp_path / "a").write_bytes(gzip.compress(b"hello\n"))
+    script = f"""
+import sys
+sys.modules["isal"] = sys.modules["zlib_ng"] = None
+from sabart_chat.core.files import read_lines
+assert list(read_lines({str(tmp_path / "a")!r})) == ["hello\\n"]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

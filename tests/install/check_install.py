@@ -51,3 +51,4 @@ def test_an_install_chats_with_the_shipped_weights_and_knowledge(source, tmp_pat
     assert str(tmp_path / "clean") in findings["checkpoint"]["detail"]
     assert not any(finding["problem"] for finding in findings.values())
     assert "pip install '.[analyze]'" in run("analyze", ROOT / "examples/dialogues.jsonl").stderr
+    assert "pip install '.[train]'" in run("train", ROOT / "examples/dialogues.jsonl", "--out", "run").stderr

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-import plotext
 from rich.text import Text
 
 from sabart_chat.core.table import Table
-from sabart_chat.experiments.plots import built_plot, new_plot
 from sabart_chat.experiments.training.record import Record, perplexity
 
 CURVE_POINTS = 50
@@ -41,6 +39,10 @@ def status(record: Record) -> str:
 
 
 def loss_curves(record: Record) -> Text:
+    import plotext  # from the extra, which `train` must be able to ask for first
+
+    from sabart_chat.experiments.plots import built_plot, new_plot
+
     losses, points = np.array(record.losses), record.validations
     spans = np.array_split(np.arange(len(losses)), min(CURVE_POINTS, len(losses)))
     new_plot(CURVE_WIDTH, CURVE_LINES)
