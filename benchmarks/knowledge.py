@@ -16,10 +16,10 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from benchmarks.measuring import SABART_CHAT, apart, cost_of
 from sabart_chat.core.graph import RELATION_WORDS
 from sabart_chat.core.paths import shipped_triples
 from sabart_chat.knowledge.base import KnowledgeBase
@@ -93,14 +93,6 @@ def write_dump(path: Path, rows: int) -> None:
             file.writelines([block(lambda: (english(0.8), english(0.35))), *draw.sample(others, 9)])
 
 
-def measure(*command: str) -> tuple[float, float]:
-    """A command's CPU seconds and peak memory in MB, its children included."""
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def time_retrieval(name: str) -> None:
     """Posts in which every other word is a concept, each with nothing of the graph cached in memory."""
     draw, common = random.Random(1), everyday_words()
@@ -124,13 +116,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SABART_CHAT_HOME"] = scratch
         dump = options.dump or Path(scratch) / "dump.csv.gz"
-        if not dump.exists():  # in a process of its own, as a child's peak memory starts from its parent's
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write_dump, dump, options.rows).result()
-        floor, _ = measure("sh", "-c", 'zcat "$0" | grep -c /c/en/', str(dump))
-        seconds, peak = measure(
-            sys.executable, "-m", "sabart_chat", "kb", "import", str(dump), "--name", "dump"
-        )
+        if not dump.exists():
+            apart(write_dump, dump, options.rows)
+        floor = cost_of(["sh", "-c", 'zcat "$0" | grep -c /c/en/', str(dump)]).seconds
+        seconds, peak, error = cost_of([*SABART_CHAT, "kb", "import", str(dump), "--name", "dump"])
+        if error:
+            raise SystemExit(error)
         print(
             f"import {seconds:.1f} s, {peak:.0f} MB; zcat | grep {floor:.1f} s; ratio {seconds / floor:.2f}"
         )

@@ -67,4 +67,5 @@ def _rows(
             if "".join(cells).strip() not in ("", _FENCE):
                 yield line, dict(zip(columns, cells, strict=False))
     except csv.Error as error:
-        raise SabartError(f"{path}, line {next_line}: a quotation mark is out of place ({error}).") from None
+        cause = f"its cell runs past {MAX_LINE_CHARACTERS:,} characters" if "limit" in str(error) else error
+        raise SabartError(f"{path}, line {next_line}: a quotation mark is out of place ({cause}).") from None

@@ -17,6 +17,7 @@ from sabart_chat.core.files import read_lines
 from sabart_chat.history.conversation import Conversation
 
 MAX_PROMPTS = 1_000_000
+MAX_CHARACTERS = 200_000_000
 
 
 class Prompt(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -112,7 +113,16 @@ def _unrelated(conversations: Iterable[tuple[str, ...]]) -> Iterator[Prompt]:
 
 
 def _gathered(source: str, prompts: Iterable[Prompt], left_out: dict[str, int] | None = None) -> Prompts:
-    gathered = list(islice(prompts, MAX_PROMPTS + 1))
-    if len(gathered) > MAX_PROMPTS:
-        raise SabartError(f"A study samples from at most {MAX_PROMPTS:,} prompts. Use part of {source}.")
+    gathered, characters = [], 0
+    held: set[int] = set()  # the prompts of one conversation share their texts, which take memory only once
+    for prompt in prompts:
+        gathered.append(prompt)
+        texts = (*prompt.turns, prompt.response or "")
+        characters += sum(len(text) for text in texts if id(text) not in held)
+        held = set(map(id, texts))
+        if len(gathered) > MAX_PROMPTS or characters > MAX_CHARACTERS:
+            raise SabartError(
+                f"A study samples from at most {MAX_PROMPTS:,} prompts and {MAX_CHARACTERS:,} characters. "
+                f"Use part of {source}."
+            )
     return Prompts(source, gathered, left_out or {})

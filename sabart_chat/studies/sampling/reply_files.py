@@ -6,17 +6,20 @@ from pathlib import Path
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply_files import ReplyRow, read_reply_rows
 from sabart_chat.studies.house_style import same_reply
-from sabart_chat.studies.sampling.prompts import MAX_PROMPTS, Prompts
+from sabart_chat.studies.sampling.prompts import MAX_CHARACTERS, MAX_PROMPTS, Prompts
 
 
 def read_replies(path: Path, prompts: Prompts) -> list[ReplyRow]:
     """One for each prompt, in order, and redacted as the prompts were."""
-    rows = list(islice(read_reply_rows(path), 2 * MAX_PROMPTS))
-    while len(rows) > len(prompts.all) and not rows[-1].reply:
-        rows.pop()
-    if len(rows) != len(prompts.all):
+    wanted, characters, rows = len(prompts.all), 0, []
+    remaining = read_reply_rows(path)
+    for row in islice(remaining, wanted):
+        rows.append(row)
+        if (characters := characters + len(row.reply)) > MAX_CHARACTERS:
+            raise SabartError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters.")
+    if len(rows) < wanted or any(row.reply for row in islice(remaining, MAX_PROMPTS)):
         raise SabartError(
-            f"{path} has {len(rows):,} replies for {len(prompts.all):,} prompts. "
+            f"{path} has {'over ' * (len(rows) == wanted)}{len(rows):,} replies for {wanted:,} prompts. "
             "Give one for each that `study prompts` lists, in that order."
         )
     for row, prompt in zip(rows, prompts.all, strict=True):

@@ -96,6 +96,7 @@ def test_replies_are_read_in_each_form_with_empty_ones_kept(tmp_path, name, text
     ("name", "text", "cause"),
     [
         ("r.txt", "one\ntwo\n", "2 replies for 3 prompts"),
+        ("r.txt", "one\ntwo\nthree\n\nfive\n", "over 3 replies for 3 prompts"),
         ("r.csv", "post,reply\nHi!,a\nBye.,b\nWhy?,c\n", "line 3: it answers 'Bye.', not 'Why\\?'"),
         ("r.jsonl", '{"text": "a"}', 'line 1: expected "reply"'),
     ],
@@ -137,3 +138,13 @@ def test_two_columns_that_are_not_a_post_and_its_response_are_not_dialogues(tmp_
     (path := tmp_path / "d.tsv").write_text("id\tpost\n1\tHi\n", encoding="utf-8")
     with pytest.raises(SabartError, match="columns post and response"):
         prompts.from_dialogue_file(path)
+
+
+def test_text_past_the_limit_is_refused_and_a_shared_context_counts_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(prompts, "MAX_CHARACTERS", 100)
+    path = tmp_path / "d.jsonl"
+    path.write_text(json.dumps({"turns": [f"Turn no. {n}" for n in range(10)]}), encoding="utf-8")
+    assert len(prompts.from_dialogue_file(path).all) == 9
+    path.write_text((json.dumps({"turns": ["x" * 60, "Hi"]}) + "\n") * 2, encoding="utf-8")
+    with pytest.raises(SabartError, match="100 characters"):
+        prompts.from_prompt_file(path)
