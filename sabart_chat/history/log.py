@@ -96,8 +96,8 @@ class Log(Database):
                     {"id": session},
                 )
                 connection.execute("DELETE FROM sessions WHERE id = ?", (session,))
-            # The index only marks words as deleted, until its segments are merged.
-            connection.execute("INSERT INTO search (search) VALUES ('optimize')")
+            # The index only marks words as deleted, and in newer SQLites 'optimize' can keep those marks.
+            connection.execute("INSERT INTO search (search) VALUES ('rebuild')")
         self.scrub()
 
 

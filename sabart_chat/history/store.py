@@ -129,8 +129,10 @@ class History:
         return Log(self.path)
 
     def _select(self, clauses: str, value: int | str) -> list[Session]:
-        shape = tuple[int, str | None, str, datetime, datetime, int]
-        found = self._log.rows(shape, f"{_SESSIONS} {clauses}", (value,)) if self.path.exists() else []
+        if not self.path.exists():
+            return []
+        sql = f"{_SESSIONS} {clauses}"
+        found = self._log.rows(tuple[int, str | None, str, datetime, datetime, int], sql, (value,))
         return [
             Session(id, name or _title(opening), started, updated, turns)
             for id, name, opening, started, updated, turns in found
