@@ -10,7 +10,7 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pexpect
@@ -18,6 +18,7 @@ import psutil
 
 from benchmarks.measuring import SABART_CHAT, Cost, apart, cost_of
 from sabart_chat.cli.output import progress_bar
+from sabart_chat.core.paths import cache_dir
 from sabart_chat.core.table import Table
 
 SCALES = (1, 10)
@@ -51,6 +52,7 @@ def make_kb(folder: Path, scale: int) -> None:
     heads = ("hub" if row % 100 == 0 else draw.choice(names) for row in range(100_000 * scale))
     write(folder / "graph.csv", (f"{head},{draw.choice(relations)},{draw.choice(names)}" for head in heads))
     personal = Personal()
+    personal.record("graph", Triple("gone", "IsA", "friend"), removed=True)
     for name in names[: 100 * scale]:
         personal.record("graph", Triple(name, "IsA", "friend"), removed=False)
 
@@ -97,7 +99,7 @@ AREAS: dict[str, tuple[Callable[[Path, int], None], str, list[str]]] = {
     "kb": (make_kb, "100,000 triples, 1,000 of them on one concept, and 100 edits", [
         "kb import graph.csv", "kb list", "kb use graph", "kb stats", "kb show hub", "kb show hub --all",
         "kb search zzz", "kb browse hub", "kb add hub IsA centre", "kb edits", "kb remove hub IsA centre",
-        "doctor", "kb delete graph --yes",
+        "kb restore gone IsA friend", "doctor", "kb delete graph --yes",
     ]),
     "study": (make_study, "5,000 prompts and 300 items; 3,000 imported votes", [
         "study prompts --prompts prompts.txt",
@@ -132,14 +134,25 @@ def measure(command: str, folder: Path) -> Cost:
         return Cost(sum(process.cpu_times()[:4]), process.memory_info().rss / 2**20)
 
 
+def isolate(scratch: Path, prepared: Sequence[Path]) -> None:
+    """Fresh user data, and a cache that has only what is `prepared`."""
+    (cache := scratch / "cache").mkdir()
+    for entry in prepared:
+        (cache / entry.name).symlink_to(entry)
+    os.environ.update(SABART_CHAT_HOME=str(scratch / "home"), SABART_CHAT_CACHE=str(cache))
+
+
 def main() -> None:
+    if error := cost_of([*SABART_CHAT, "reply", "Prepare the model and the graph."]).error:
+        raise SystemExit(error)
+    prepared = [entry for entry in cache_dir().iterdir() if entry.name != "dialogues"]
     for area in sys.argv[1:] or AREAS:
         make, usual, commands = AREAS[area]
         rows = [[command.format(hundred="N")] for command in commands]
         with progress_bar() as progress:
             for scale in SCALES:
                 with tempfile.TemporaryDirectory() as scratch:
-                    os.environ["SABART_CHAT_HOME"] = scratch
+                    isolate(Path(scratch), prepared)
                     apart(make, Path(scratch), scale)
                     for done, (command, row) in enumerate(zip(commands, rows, strict=True)):
                         progress(f"{area}, {scale}x", done, len(commands))

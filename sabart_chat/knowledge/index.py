@@ -10,8 +10,6 @@ from sabart_chat.knowledge.indexing import FORMAT
 from sabart_chat.knowledge.sealed import SealedFile
 
 T = TypeVar("T")
-_Count = tuple[int]
-_Link = tuple[str, str, int]
 
 _LINKS = "SELECT neighbour, relation, outgoing FROM links WHERE concept = ?"
 _RANKED = "ORDER BY vague, strength DESC, degree DESC, neighbour, weight DESC, later, relation"
@@ -26,9 +24,9 @@ class Concept(NamedTuple):
 class Index:
     def __init__(self, file: SealedFile) -> None:
         self._file = file
-        if file.rows(_Count, "PRAGMA user_version")[0][0] > FORMAT:
+        if file.rows(tuple[int], "PRAGMA user_version")[0][0] > FORMAT:
             raise SabartError(f"{file.path} was written by a newer sabart-chat. Upgrade to open it.")
-        self.concept_count = file.rows(_Count, "SELECT max(concepts) FROM totals")[0][0]
+        self.concept_count = file.rows(tuple[int], "SELECT max(concepts) FROM totals")[0][0]
         self.stamp = file.stamp
         self.look_up = lru_cache(maxsize=1 << 17)(self._look_up)
 
@@ -43,15 +41,19 @@ class Index:
     def ranked(self, concept: str, consume: Callable[[Iterator[Triple]], T]) -> T:
         """Hand `consume` the concept's triples, strongest neighbour first. It reads only what is taken."""
         return self._file.read(
-            _Link, f"{_LINKS} {_RANKED}", (concept,), lambda rows: consume(_triples(concept, rows))
+            tuple[str, str, int],
+            f"{_LINKS} {_RANKED}",
+            (concept,),
+            lambda rows: consume(_triples(concept, rows)),
         )
 
     def between(self, a: str, b: str) -> list[Triple]:
         a, b = sorted((a, b), key=self.triple_count)  # scan the shorter list
-        return list(_triples(a, self._file.rows(_Link, f"{_LINKS} AND neighbour = ? {_RANKED}", (a, b))))
+        sql = f"{_LINKS} AND neighbour = ? {_RANKED}"
+        return list(_triples(a, self._file.rows(tuple[str, str, int], sql, (a, b))))
 
     def triple_count(self, concept: str) -> int:
-        rows = self._file.rows(_Count, "SELECT triples FROM concepts WHERE name = ?", (concept,))
+        rows = self._file.rows(tuple[int], "SELECT triples FROM concepts WHERE name = ?", (concept,))
         return sum(count for (count,) in rows)
 
     def relation_counts(self) -> dict[str, int]:
@@ -63,6 +65,6 @@ class Index:
         return [name for (name,) in self._file.rows(tuple[str], sql, (text, limit))]
 
 
-def _triples(concept: str, links: Iterable[_Link]) -> Iterator[Triple]:
+def _triples(concept: str, links: Iterable[tuple[str, str, int]]) -> Iterator[Triple]:
     for neighbour, relation, outgoing in links:
         yield Triple(concept, relation, neighbour) if outgoing else Triple(neighbour, relation, concept)

@@ -12,6 +12,7 @@ MAX_NAME_CHARACTERS = 200
 MAX_RELATION_WORDS = 4
 SELF_LOOP = "the head and the tail are one concept"
 
+_PLAIN_WORDS = re.compile(r"[A-Za-z]+(?: [A-Za-z]+)+")
 _URI = re.compile(r"/c/[^/]+/([^/]*).*")
 _ARTICLE = re.compile(r"^(?:an?|the) (?=\w{2})")
 _NEGATION = re.compile(
@@ -35,6 +36,8 @@ def concept_name(text: str) -> str:
     """Both "The Ice_Cream." and "/c/en/ice_cream/n" give "ice cream"."""
     if text.isascii() and text.isalpha():  # most are
         return text.lower()
+    if _PLAIN_WORDS.fullmatch(text):  # and most of the rest
+        return _ARTICLE.sub("", text.lower())
     text = _URI.sub(r"\1", text.strip()).replace("_", " ").replace("\0", " ").replace("’", "'")
     name = printable(" ".join(unicodedata.normalize("NFC", text.lower()).split()))
     return _ARTICLE.sub("", name.strip("\"'“”‘ ,;:!?").rstrip(". "))
