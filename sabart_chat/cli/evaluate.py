@@ -74,7 +74,7 @@ def experiment_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def evaluate(start: Start, baseline: str | None, resamples: int, form: str, as_json: bool) -> None:
     """Score systems on a file of dialogues. Gives Tables 2 and 3 of the paper.
 
-    With no --variant or --replies, it takes all five variants. The replies are saved, and a later
+    With no --variant or --replies, it takes every shipped variant. The replies are saved, and a later
     evaluate or analyze with the same options reuses them.
     """
     from sabart_chat.experiments.metrics.scoring import Resampling

@@ -1,4 +1,4 @@
-"""The five variants, as data: what each puts in the decoder's memory."""
+"""The variants, as data: what each puts in the decoder's memory."""
 
 from pathlib import Path
 

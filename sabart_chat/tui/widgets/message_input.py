@@ -66,6 +66,9 @@ class MessageInput(TextArea):
         """Return a message that got no reply, ahead of anything typed since."""
         self.put("\n".join(filter(None, [text, self.text])))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("select_line", "select_all")  # on f6 and f7: function keys belong to screens
+
     def on_key(self, event: events.Key) -> None:
         # Not left to the binding: bindings run later than the keys typed after them.
         new_line = self.action_new_line

@@ -53,3 +53,17 @@ async def test_recall_walks_through_what_was_sent_and_returns_to_the_draft(drive
             await user.press(key)
             seen.append(screen.input.text)
         assert seen == ["two\nlines", "two\nlines", "old", "old", "two\nlines", "draft"]
+
+
+async def test_every_function_key_reaches_the_screen(drive):
+    keys, reached = [f"f{number}" for number in range(2, 13)], []
+
+    class Keyed(Typing):
+        BINDINGS = tuple((key, f"note('{key}')") for key in keys)
+
+        def action_note(self, key):
+            reached.append(key)
+
+    async with drive(Keyed()) as user:
+        await user.press(*keys)
+    assert reached == keys
