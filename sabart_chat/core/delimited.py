@@ -34,7 +34,8 @@ def read_table(
             if set(required) <= set(columns):
                 if twice := [name for name in required if columns.count(name) > 1]:
                     raise SabartError(f"{path}, line {skipped + 1}: two columns mean {twice[0]!r}.")
-                return _rows(path, chain(top[skipped + 1 :], lines), separator, columns, skipped + 1)
+                spaced = f"{separator} " in line  # else a cell's leading space is its own
+                return _rows(path, chain(top[skipped + 1 :], lines), separator, spaced, columns, skipped + 1)
     raise NoHeader(f"{path} has no header row with the columns {', '.join(required)}.")
 
 
@@ -51,11 +52,11 @@ def column_name(cell: str, aliases: Mapping[str, str]) -> str:
 
 
 def _rows(
-    path: Path, lines: Iterator[str], separator: str, columns: list[str], header_line: int
+    path: Path, lines: Iterator[str], separator: str, spaced: bool, columns: list[str], header_line: int
 ) -> Iterator[tuple[int, dict[str, str]]]:
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     # Strict, because a lenient reader lets one stray quote swallow the rows after it.
-    reader = csv.reader(lines, delimiter=separator, strict=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
     width, next_line = len(columns), header_line + 1
     try:
         for cells in reader:

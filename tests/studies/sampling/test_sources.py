@@ -124,6 +124,7 @@ def test_screening_items_come_from_a_table_that_must_have_enough(tmp_path):
     ("name", "text"),
     [
         ("p.csv", "id\tpost\n1\tHi, you\n2\tWhy?\n"),
+        ("p.csv", 'id, post\n1, "Hi, you"\n2, Why?\n'),
         ("p.txt", "Prompt\tTopic\nHi, you\tsmall talk\nWhy?\tquestions\n"),
         ("p.csv", '```csv\npost\n"Hi, you"\nWhy?\n```\n'),
         ("p.txt", "Hi, you\tHello\nWhy?\tBecause\n"),
