@@ -126,14 +126,15 @@ class PaperHead(nn.Module):
 class PlusHead(nn.Module):
     """`sabart-plus`: the same hierarchy, scored against the conversation and free to choose no triple."""
 
-    def __init__(self, width: int, hidden: int = 256) -> None:
+    def __init__(self, width: int, static: bool, hidden: int = 256) -> None:
         super().__init__()
         self.locate = nn.Linear(width, width, bias=False)
         self.context = nn.Linear(3 * width, 2 * hidden)
         self.triple = nn.Linear(W * width, 2 * hidden)
         self.score = nn.Linear(hidden, 1)
         self.none = nn.Linear(width, 1)
-        self.slots = Slots(width, 2 * W)
+        self.static = static
+        self.slots = Slots(width, W * (1 + static))
         self.focus = nn.Parameter(torch.zeros(width))  # added to each state of an encoded focus
 
     def forward(self, graph: Graph, text: Tensor, text_mask: Tensor) -> Aggregate:
@@ -142,7 +143,7 @@ class PlusHead(nn.Module):
         choice = torch.cat([scores.flatten(1), self.none(text[:, 0]).float()], 1).log_softmax(-1)
         within, between = scores.softmax(-1), scores.logsumexp(-1).softmax(-1)  # Eq. 13 and 18
         root = graph.pool(between[..., None] * within)  # Eq. 12 and 17
-        return Aggregate(self.slots(root, static), within, between, choice)
+        return Aggregate(self.slots(root, *[static] * self.static), within, between, choice)
 
     def _score(self, graph: Graph, text: Tensor, text_mask: Tensor, static: Tensor) -> Tensor:
         """In place of Eq. 14: each triple against its mention as the conversation uses it, [B, K, J]."""
@@ -159,7 +160,7 @@ class PlusHead(nn.Module):
 
 def make_head(variant: Variant, width: int) -> nn.Module:
     if variant.focus:
-        return PlusHead(width)
+        return PlusHead(width, variant.static)
     return PaperHead(width, variant.static) if variant.dynamic else StaticHead(width)
 
 
