@@ -52,10 +52,7 @@ def load_model(checkpoint: Checkpoint, progress: Progress = silent) -> Sabart:
     try:
         backbone = load_backbone(files[0].parent, attn_implementation="eager")  # SDPA hides its weights
         if checkpoint.config.backbone.weights == "lora":
-            with warnings.catch_warnings(
-                action="ignore", category=UserWarning
-            ):  # on Flan-T5's untied embeddings
-                backbone = load_adapter(backbone, checkpoint.folder).merge_and_unload()
+            backbone = merge_adapter(load_adapter(backbone, checkpoint.folder))
         model = Sabart(backbone, checkpoint.config.variants)
         model.heads.load_state_dict(load_file(checkpoint.folder / HEADS_FILE))
     except (SafetensorError, OSError, RuntimeError, ValueError, KeyError, TypeError) as error:
@@ -93,3 +90,8 @@ def load_adapter(backbone: Any, folder: Path, trainable: bool = False) -> Any:
             return PeftModel.from_pretrained(backbone, folder, config=config, is_trainable=trainable)
         except UserWarning:
             raise checkpoint_damaged(folder, f"{ADAPTER_FILES[1]} lacks weights") from None
+
+
+def merge_adapter(adapted: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of Flan-T5's untied embeddings
+        return adapted.merge_and_unload()

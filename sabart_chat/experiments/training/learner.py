@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +28,7 @@ from sabart_chat.core.variants import VARIANTS
 from sabart_chat.experiments.training.origin import TOKENIZER, Origin
 from sabart_chat.experiments.training.recipe import Recipe, Stage
 from sabart_chat.model.heads import Slots
-from sabart_chat.model.loading import load_adapter, load_backbone
+from sabart_chat.model.loading import load_adapter, load_backbone, merge_adapter
 from sabart_chat.model.sabart import Sabart
 
 _CROSS_ATTENTION = re.compile(r"encoder_attn|EncDecAttention|cross_?att")
@@ -106,9 +105,7 @@ class Learner:
         if checkpoint and checkpoint.config.backbone.weights == "lora":
             adapted = load_adapter(backbone, checkpoint.folder, trainable=True)
             if rank is None:
-                # peft warns about embeddings that Flan-T5 never had tied.
-                with warnings.catch_warnings(action="ignore", category=UserWarning):
-                    return adapted.merge_and_unload().requires_grad_(True), None
+                return merge_adapter(adapted).requires_grad_(True), None
         elif rank is None:
             return backbone, None
         else:
