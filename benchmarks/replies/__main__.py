@@ -24,7 +24,7 @@ from sabart_chat.core.paths import cache_dir, shipped_checkpoint
 from sabart_chat.core.reply import Reading
 from sabart_chat.core.table import Table
 from sabart_chat.decoding.onnx_cache import export_folder
-from sabart_chat.decoding.onnx_session import thread_count
+from sabart_chat.decoding.threads import thread_count
 
 THREADS = thread_count()
 ROUNDS = 30

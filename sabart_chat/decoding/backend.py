@@ -46,6 +46,8 @@ class Decoder(Protocol):
 
 class Backend(Protocol):
     name: str
+    shares_out: bool
+    """Whether batches may run side by side, each on a worker of its own."""
     width_multiple: int
     """N must be a multiple of this, or a row's result would depend on its place in the batch."""
 

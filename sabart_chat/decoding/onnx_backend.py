@@ -6,30 +6,33 @@
 import functools
 import shutil
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnxruntime import InferenceSession
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
+from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask, pad
 from sabart_chat.decoding.backend import Floats, Forced, GraphReading, Memory
-from sabart_chat.decoding.onnx_session import open_session
+from sabart_chat.decoding.onnx_session import Session
 
+ROUNDED_GRAPHS = ("encoder", "cross", "decoder", "shortlist")
+"""The others are small, and keep to one thread: in fp32, how a sum is shared out would change replies."""
 HIDDEN = np.float32(-1e9)
 RESCORED = 12  # candidates whose exact logits correct the normaliser when a given token is scored
 
 
 class OnnxBackend:
     name = "onnx"
+    shares_out = True
     width_multiple = 2  # MatMulNBits takes rows in pairs, and rounds an odd last one differently
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.session = functools.cache(self._open)
         self.table = self._load("table.npy")
-        for graph in ("encoder", "cross", "decoder", "shortlist"):
+        for graph in ROUNDED_GRAPHS:
             self.session(graph)
 
     def encode(self, ids: Sequence[int]) -> Floats:
@@ -59,13 +62,12 @@ class OnnxBackend:
         return Forced(log_probs, decoder.cross_attention())
 
     def run(self, graph: str, **inputs: Any) -> list[Any]:
-        outputs: list[Any] = self.session(graph).run(None, inputs)
-        return outputs
+        return self.session(graph).run(None, inputs)
 
-    def _open(self, graph: str) -> InferenceSession:
+    def _open(self, graph: str) -> Session:
         try:
-            return open_session(self._folder / f"{graph}.onnx")
-        except Exception:  # ONNX Runtime's errors share no base class
+            return Session(self._folder / f"{graph}.onnx", threaded=graph in ROUNDED_GRAPHS)
+        except SabartError:
             raise self._damaged() from None
 
     def _load(self, name: str) -> Floats:
@@ -116,15 +118,16 @@ class OnnxDecoder:
 
     def likeliest(self, count: int) -> tuple[Floats, Ids]:
         batch, width, _ = self.states.shape
-        log_probs, tokens, log_totals = self._backend.run(
+        outputs = self._backend.run(
             "shortlist",
             table=self._backend.table,
-            states=self.states.reshape(batch * width, -1),
+            states=_even(self.states.reshape(batch * width, -1)),
             count=np.empty(min(count, len(self._backend.table)), np.float32),
         )
+        log_probs, tokens, log_totals = (rows[: batch * width].reshape(batch, width, -1) for rows in outputs)
         if self._log_totals is None:
-            self._log_totals = log_totals.reshape(batch, width)
-        return log_probs.reshape(batch, width, -1), tokens.reshape(batch, width, -1)
+            self._log_totals = log_totals[..., 0]
+        return log_probs, tokens
 
     def score(self, memory: int, hypothesis: int, tokens: Sequence[int]) -> Floats:
         if self._log_totals is None:
@@ -151,15 +154,18 @@ class OnnxDecoder:
 
 def _project(backend: OnnxBackend, memories: Sequence[Memory]) -> tuple[Floats, list[Floats]]:
     """The padding mask, and each layer's keys and values. A part that memories share is projected once."""
-    lengths = [sum(map(len, memory)) for memory in memories]
-    mask = np.where(np.arange(max(lengths)) < np.array(lengths)[:, None], np.float32(0), HIDDEN)
     parts = {id(part): part for memory in memories for part in memory}
-    projected = {key: backend.run("cross", memory=part[None])[0] for key, part in parts.items()}
-    count, heads, _, depth = next(iter(projected.values())).shape
-    cross = np.zeros((count, len(memories), heads, max(lengths), depth), np.float32)
-    for row, (memory, length) in enumerate(zip(memories, lengths, strict=True)):
-        np.concatenate([projected[id(part)] for part in memory], 2, out=cross[:, row, :, :length])
-    return mask[:, None, None], list(cross)
+    starts = dict(zip(parts, accumulate(map(len, parts.values()), initial=0), strict=False))
+    places, present = pad(
+        [[starts[id(p)] + at for p in memory for at in range(len(p))] for memory in memories]
+    )
+    (cross,) = backend.run("cross", states=_even(np.concatenate(list(parts.values()))), places=places)
+    return np.where(present, np.float32(0), HIDDEN)[:, None, None], list(cross)
+
+
+def _even(rows: Floats) -> Floats:
+    """See `OnnxBackend.width_multiple`."""
+    return np.concatenate([rows, rows[:1]]) if len(rows) % 2 else rows
 
 
 def _keep(array: Floats, kept: Sequence[int]) -> Floats:

@@ -49,5 +49,5 @@ def _export(checkpoint: Checkpoint, target: Path, progress: Progress) -> None:
         if child.wait():
             log.seek(0)
             last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            cause = last_words or "it was killed, perhaps for want of 2 GB of memory"
+            cause = last_words or "it was killed, perhaps for want of 2.5 GB of memory"
             raise SabartError(f"Preparing the model failed ({cause}). Try again, or use --backend torch.")

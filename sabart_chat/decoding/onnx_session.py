@@ -1,35 +1,52 @@
-"""Opens ONNX Runtime sessions on one thread pool, since private pools spin against each other."""
+"""Opens ONNX Runtime sessions whose threads take turns on the cores."""
 
-import contextlib
-import functools
-import os
+import threading
 from pathlib import Path
+from typing import Any
 
 import onnxruntime
 
-MAX_DEFAULT_THREADS = 4  # a step's operators take tens of microseconds each, too little to share out widely
+from sabart_chat.core.errors import SabartError
+from sabart_chat.decoding.threads import threads_here
+
+# Left to spin, each graph's idle threads would slow the next graph down. One global pool would avoid
+# that too, but then the host program could no longer open ordinary sessions of its own.
+_RESTING = {"session.force_spinning_stop": "1", "session.intra_op.spin_duration_us": "200"}
 
 
-def thread_count() -> int:
-    """ONNX Runtime's own default counts cores that a container or `taskset` may not let us use."""
-    if (asked := os.environ.get("SABART_CHAT_THREADS", "")).isdecimal() and int(asked):
-        return int(asked)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, MAX_DEFAULT_THREADS)
+class Session:
+    """One graph. A session's thread count is fixed, so single-threaded workers share a second copy."""
+
+    def __init__(self, path: Path, threaded: bool = True) -> None:
+        self._path, self._threaded, self._opening = path, threaded, threading.Lock()
+        self._copies: dict[int, onnxruntime.InferenceSession] = {}
+        self._copy()
+
+    def run(self, outputs: list[str] | None, inputs: dict[str, Any]) -> list[Any]:
+        results: list[Any] = self._copy().run(outputs, inputs)
+        return results
+
+    def _copy(self) -> onnxruntime.InferenceSession:
+        threads = threads_here() if self._threaded else 1
+        with self._opening:
+            if threads not in self._copies:
+                self._copies[threads] = _open(self._path, threads)
+            return self._copies[threads]
 
 
-@functools.cache
-def _share_thread_pool() -> None:
-    # It fails if the host program has made the pool already; then that one serves.
-    with contextlib.suppress(Exception):
-        onnxruntime.set_global_thread_pool_sizes(thread_count(), 1)
-
-
-def open_session(path: Path) -> onnxruntime.InferenceSession:
-    _share_thread_pool()
+def _open(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.use_per_session_threads = False
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # it plans for one set of shapes, and ours change at every step
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(
-        str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-    )
+    for name, value in _RESTING.items():
+        options.add_session_config_entry(name, value)
+    try:
+        return onnxruntime.InferenceSession(
+            str(path), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
+    except Exception:  # ONNX Runtime's errors share no base class
+        raise SabartError(f"{path} is missing or damaged. Start again to rebuild it.") from None
+
+
+open_session = Session

@@ -16,6 +16,7 @@ from sabart_chat.model.sabart import Sabart
 
 class TorchBackend:
     name = "torch"
+    shares_out = False
     width_multiple = 1
 
     def __init__(self, model: Sabart) -> None:

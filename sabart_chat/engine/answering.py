@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from threading import Event
 
 from sabart_chat.core.reply import Reply
+from sabart_chat.decoding.threads import share_out
 from sabart_chat.engine.describe import describe, describe_guarded
 from sabart_chat.engine.guard.guard import Guard
 from sabart_chat.engine.memory import Memories
@@ -12,8 +14,23 @@ from sabart_chat.engine.plan import Plan
 from sabart_chat.engine.runtime import Runtime
 from sabart_chat.engine.writing import write
 
+SHARE = 16  # plans that a worker answers in step
+
 
 def answer(plans: Sequence[Plan], guard: Guard | None, stop: Event | None) -> list[Reply]:
+    if len(plans) < 2 * SHARE or not all(plan.runtime.backend.shares_out for plan in plans):
+        return _answer_in_step(plans, guard, stop)
+    # Like lengths spare padding, and the longest go first so that the workers end together.
+    order = sorted(range(len(plans)), key=lambda place: -len(plans[place].source.ids))
+    shares = (
+        [plans[place] for place in order[first : first + SHARE]] for first in range(0, len(order), SHARE)
+    )
+    answered = share_out(lambda share: _answer_in_step(share, guard, stop), shares)
+    replies = dict(zip(order, chain.from_iterable(answered), strict=True))
+    return [replies[place] for place in range(len(plans))]
+
+
+def _answer_in_step(plans: Sequence[Plan], guard: Guard | None, stop: Event | None) -> list[Reply]:
     replies: dict[int, Reply] = {}
     for_model: dict[Runtime, list[int]] = defaultdict(list)
     for place, plan in enumerate(plans):

@@ -17,6 +17,7 @@ from sabart_chat.core.reply import Reading, Reply
 from sabart_chat.core.request import Decoding, Request, Steering
 from sabart_chat.core.variants import DEFAULT_VARIANT, System
 from sabart_chat.decoding.backend import Floats
+from sabart_chat.decoding.threads import thread_count
 from sabart_chat.engine.answering import answer, objection
 from sabart_chat.engine.explain import as_it_was, explain, without_graph
 from sabart_chat.engine.guard.guard import Guard
@@ -26,7 +27,7 @@ from sabart_chat.engine.runtime import BACKENDS, Runtime
 from sabart_chat.engine.writing import score, write
 from sabart_chat.knowledge.base import KnowledgeBase
 
-BATCH = 32
+BATCH = 32  # requests for each thread
 UNSTEERED = Steering()
 DEFAULT_DECODING = Decoding()
 
@@ -84,7 +85,7 @@ class Engine:
     def replies(self, requests: Iterable[Request], stop: Event | None = None) -> Iterator[Reply]:
         """In order, computed in batches. A bad request raises only after the replies before it."""
         pending = iter(requests)
-        while batch := list(islice(pending, BATCH)):
+        while batch := list(islice(pending, BATCH * thread_count())):
             plans, refusal = [], None
             with self._turn(stop):
                 knowledge_base = self.knowledge.name  # before the clock starts, as it may build the index

@@ -8,6 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from sabart_chat import Decoding, Engine, Request, Steering, Subgraph, Triple
+from sabart_chat.decoding.onnx_cache import export_folder
+from sabart_chat.engine.answering import SHARE
 from sabart_chat.engine.memory import FOCUS_THRESHOLD
 
 LINES = (Path(__file__).parents[1] / "fixtures/goldens.jsonl").read_text(encoding="utf-8").splitlines()
@@ -118,3 +120,22 @@ def test_an_onnx_reply_does_not_depend_on_its_batch(bare_engine, decoding):
     requests = [replace(request, decoding=decoding) for request in REQUESTS[::2]]
     together = [reply.text for reply in bare_engine.replies(requests)]
     assert [next(bare_engine.replies([request])).text for request in requests] == together
+
+
+def test_an_onnx_reply_does_not_depend_on_threads_or_workers(bare_engine, monkeypatch):
+    def timeless(replies):
+        return [replace(reply, seconds=0) for reply in replies]
+
+    alone = timeless(next(bare_engine.replies([request])) for request in REQUESTS)
+    monkeypatch.setenv("SABART_CHAT_THREADS", "2")
+    threaded = Engine(guard=False)
+    assert timeless(threaded.replies(REQUESTS[:10])) == alone[:10]
+    assert len(REQUESTS) >= 2 * SHARE
+    assert timeless(threaded.replies(REQUESTS)) == alone
+
+
+def test_the_host_program_can_still_open_sessions_of_its_own(bare_engine):
+    from onnxruntime import InferenceSession
+
+    graph = export_folder(bare_engine.reply("hi").checkpoint) / "words.onnx"
+    assert InferenceSession(graph).get_inputs()[0].name == "table"

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from torch import Tensor, nn
 
 from sabart_chat.core.errors import SabartError
@@ -14,7 +13,7 @@ from sabart_chat.core.progress import Progress
 from sabart_chat.core.tokens import Tokens
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.model.export import graphs
-from sabart_chat.model.export.outliers import Samples, sample_inputs
+from sabart_chat.model.export.calibration import Calibration
 from sabart_chat.model.sabart import Sabart
 
 OPSET = 20
@@ -28,10 +27,6 @@ class Input(NamedTuple):
 class Part(NamedTuple):
     module: nn.Module
     inputs: dict[str, Input | list[Input]]
-    # Blocks of weights have their own scales, and so has each row of activations. Per-tensor int8
-    # would couple the rows of a batch, and overflows on CPUs without VNNI.
-    bits: int | None = None
-    block: int = 32
 
 
 def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, label: str) -> None:
@@ -44,14 +39,14 @@ def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, labe
     for name, head in model.heads.items():
         if VARIANTS[name].focus:
             np.save(folder / f"{name}.focus.npy", head.get_parameter("focus").numpy())
-    parts = _parts(model, Input(table), sample_inputs(bart, tokens))
+    parts = _parts(model, Input(table), Calibration(bart, tokens))
     for done, (name, part) in enumerate(parts.items()):
         progress(label, done, len(parts))
         (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
     progress(label, len(parts), len(parts))
 
 
-def _parts(model: Sabart, table: Input, samples: Samples) -> dict[str, Part]:
+def _parts(model: Sabart, table: Input, calibration: Calibration) -> dict[str, Part]:
     def example(*shape: int, free: Sequence[int], kind: torch.dtype = torch.float32) -> Input:
         return Input(torch.zeros(shape, dtype=kind), free)
 
@@ -77,12 +72,12 @@ def _parts(model: Sabart, table: Input, samples: Samples) -> dict[str, Part]:
     }
     return {
         "encoder": Part(
-            graphs.Encoder(bart.get_encoder(), samples),
+            graphs.Encoder(bart.get_encoder(), calibration),
             {"table": table, "ids": example(7, free=[0], kind=ids)},
-            bits=8,
         ),
         "cross": Part(
-            graphs.Cross(bart.get_decoder(), samples), {"memory": example(1, 7, width, free=[1])}, bits=8
+            graphs.Cross(bart.get_decoder(), calibration),
+            {"states": example(6, width, free=[0]), "places": example(2, 7, free=[0, 1], kind=ids)},
         ),
         "cross-attention": Part(
             graphs.CrossAttention(),
@@ -91,12 +86,10 @@ def _parts(model: Sabart, table: Input, samples: Samples) -> dict[str, Part]:
                 "keys": example(layers, heads, 7, depth, free=[2]),
             },
         ),
-        "decoder": Part(graphs.Decoder(bart.get_decoder(), samples), decoder_inputs, bits=8),
+        "decoder": Part(graphs.Decoder(bart.get_decoder(), calibration), decoder_inputs),
         "shortlist": Part(
-            graphs.Shortlist(bart),
+            graphs.Shortlist(bart.lm_head, calibration),
             {"table": table, "states": example(3, width, free=[0]), "count": example(5, free=[0])},
-            bits=4,
-            block=128,
         ),
         "words": Part(
             graphs.Words(),
@@ -129,18 +122,4 @@ def _convert(part: Part) -> Any:
             verbose=False,
         )
     assert program is not None
-    return program.model_proto if part.bits is None else _quantise(program.model_proto, part.bits, part.block)
-
-
-def _quantise(model: Any, bits: int, block: int) -> Any:
-    small = {weight.name for weight in model.graph.initializer if weight.dims and weight.dims[0] < block}
-    quantiser = MatMulNBitsQuantizer(
-        model,
-        bits=bits,
-        block_size=block,
-        is_symmetric=True,
-        accuracy_level=4,  # activations are rounded to 8 bits too
-        nodes_to_exclude=[node.name for node in model.graph.node if small.intersection(node.input)],
-    )
-    quantiser.process()
-    return quantiser.model.model
+    return program.model_proto

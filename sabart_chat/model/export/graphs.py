@@ -15,16 +15,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from sabart_chat.model.export.outliers import Rotated, Samples, Split
+from sabart_chat.model.export.calibration import Calibration
+from sabart_chat.model.export.rounding import Evened, Rounded
 from sabart_chat.model.heads import Graph, word_vectors
 
+# Longer blocks are faster and coarser. With these, top-1 agreement with fp32 just stays above 99%.
+WIDE_BLOCK = 64
+SQUARE_BLOCK = 32
+SHORTLIST_BLOCK = 256
 
-def _fuse(*parts: Any) -> nn.Linear:
-    """Several projections of the same input, as one."""
-    fused = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts), device="meta")
-    fused.weight = nn.Parameter(torch.cat([part.weight for part in parts]))
-    fused.bias = nn.Parameter(torch.cat([part.bias for part in parts]))
-    return fused
+
+def _wide(calibration: Calibration, *parts: Any) -> Evened:
+    """One or more projections of the same input, as one."""
+    weight, bias = torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts])
+    return Evened(weight, bias, calibration.take(*parts), WIDE_BLOCK)
+
+
+def _square(linear: Any) -> Rounded:
+    """So small a product is quicker in short blocks than with its inputs evened."""
+    return Rounded(linear.weight, linear.bias, SQUARE_BLOCK)
 
 
 def _attention(heads: int, inputs: list[Tensor | None], *cache_shapes: Any) -> Sequence[Tensor]:
@@ -45,27 +54,27 @@ def _attention(heads: int, inputs: list[Tensor | None], *cache_shapes: Any) -> S
 
 
 class Layer(nn.Module):
-    def __init__(self, bart_layer: Any, samples: Samples) -> None:
+    def __init__(self, bart_layer: Any, calibration: Calibration) -> None:
         super().__init__()
-        self.bart = bart_layer
         own = bart_layer.self_attn
         self.heads: int = own.num_heads
-        self.qkv = Split(_fuse(own.q_proj, own.k_proj, own.v_proj), samples[own.q_proj])
-        self.fc1 = Split(bart_layer.fc1, samples[bart_layer.fc1])
-        self.fc2 = Rotated(bart_layer.fc2)
+        self.qkv, self.out = _wide(calibration, own.q_proj, own.k_proj, own.v_proj), _square(own.out_proj)
+        self.fc1, self.fc2 = _wide(calibration, bart_layer.fc1), _wide(calibration, bart_layer.fc2)
+        if memory := getattr(bart_layer, "encoder_attn", None):
+            self.memory_query, self.memory_out = _square(memory.q_proj), _square(memory.out_proj)
+        self.bart = bart_layer
 
     def attend_to_self(self, x: Tensor, mask: Tensor | None = None, *past: Tensor) -> tuple[Tensor, ...]:
         longer = [(*cached.shape[:2], cached.shape[2] + x.shape[1], cached.shape[3]) for cached in past]
         read, *cache = _attention(self.heads, [*self.qkv(x).chunk(3, -1), None, None, mask, *past], *longer)
-        return self.bart.self_attn_layer_norm(x + self.bart.self_attn.out_proj(read)), *cache
+        return self.bart.self_attn_layer_norm(x + self.out(read)), *cache
 
     def attend_to_memory(
         self, x: Tensor, mask: Tensor, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor]:
-        attention = self.bart.encoder_attn
-        q = attention.q_proj(x)
+        q = self.memory_query(x)
         (read,) = _attention(self.heads, [q, keys, values, None, None, mask])
-        return self.bart.encoder_attn_layer_norm(x + attention.out_proj(read)), q
+        return self.bart.encoder_attn_layer_norm(x + self.memory_out(read)), q
 
     def feed_forward(self, x: Tensor) -> Tensor:
         bart = self.bart
@@ -74,13 +83,13 @@ class Layer(nn.Module):
 
 
 class Stack(nn.Module):
-    def __init__(self, bart_stack: Any, samples: Samples) -> None:
+    def __init__(self, bart_stack: Any, calibration: Calibration) -> None:
         super().__init__()
         positions = bart_stack.embed_positions
         self.positions = nn.Parameter(positions.weight[positions.offset :].clone())
         self.scale: float = bart_stack.embed_tokens.embed_scale
         self.norm = bart_stack.layernorm_embedding
-        self.layers: Any = nn.ModuleList(Layer(layer, samples) for layer in bart_stack.layers)
+        self.layers: Any = nn.ModuleList(Layer(layer, calibration) for layer in bart_stack.layers)
 
     def embed(self, table: Tensor, ids: Tensor, positions: Tensor) -> Tensor:
         tokens = F.embedding(ids, table).float() * self.scale
@@ -98,17 +107,19 @@ class Encoder(Stack):
 
 
 class Cross(nn.Module):
-    def __init__(self, bart_decoder: Any, samples: Samples) -> None:
+    def __init__(self, bart_decoder: Any, calibration: Calibration) -> None:
         super().__init__()
         attentions = [layer.encoder_attn for layer in bart_decoder.layers]
-        self.shape = (2 * len(attentions), attentions[0].num_heads, attentions[0].head_dim)
+        self.count = 2 * len(attentions)
+        self.heads, self.depth = attentions[0].num_heads, attentions[0].head_dim
         parts = (part for attention in attentions for part in (attention.k_proj, attention.v_proj))
-        self.project = Split(_fuse(*parts), samples[attentions[0].k_proj])
+        self.project = _wide(calibration, *parts)
 
-    def forward(self, memory: Tensor) -> Tensor:
-        """[1, L, E] -> the keys and values of each layer, [2 * layers, H, L, D]."""
-        projected: Tensor = self.project(memory)[0]
-        return torch.unflatten(projected, 1, self.shape).permute(1, 2, 0, 3)
+    def forward(self, states: Tensor, places: Tensor) -> Tensor:
+        """[S, E] and each memory's places among them [B, L] -> keys and values [2 * layers, B, H, L, D]."""
+        offsets = torch.arange(self.count * self.heads).view(self.count, 1, self.heads, 1)
+        rows = places[:, None] * offsets.numel() + offsets
+        return F.embedding(rows, self.project(states).reshape(-1, self.depth))
 
 
 class CrossAttention(nn.Module):
@@ -146,13 +157,14 @@ class Decoder(Stack):
 class Shortlist(nn.Module):
     """Eq. 21 in two passes: a coarse one over the vocabulary, then exact logits for its best."""
 
-    def __init__(self, bart: Any) -> None:
+    def __init__(self, head: Any, calibration: Calibration) -> None:
         super().__init__()
-        self.coarse = nn.Parameter(bart.lm_head.weight.T.contiguous())
+        no_bias = torch.zeros(head.out_features)
+        self.coarse = Evened(head.weight, no_bias, calibration.take(head), SHORTLIST_BLOCK, bits=4)
 
     def forward(self, table: Tensor, states: Tensor, count: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """[R, E] -> log-probabilities and tokens [R, count], and the log of the normaliser [R, 1]."""
-        logits = states @ self.coarse
+        logits = self.coarse(states)
         coarse, tokens = logits.log_softmax(-1).topk(count.shape[0])
         log_total = logits.gather(1, tokens[:, :1]) - coarse[:, :1]
         exact = (F.embedding(tokens, table).float() @ states[..., None])[..., 0] - log_total
