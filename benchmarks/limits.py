@@ -37,6 +37,8 @@ STUDY = "study create new --prompts few.txt --replies a=few.txt --replies b=few.
 # Each command, and words of the message that must refuse it.
 REFUSALS = {
     "reply --input line.txt.gz": "1,000,000 characters",
+    "reply --input lines.txt.gz": "200,000 posts",
+    "reply --input long-lines.txt.gz": "100,000,000 characters",
     f"reply {'x' * 20_001}": "20,000",
     "reply Hi --beams 17": "16",
     "reply Hi --max-tokens 201": "200",

@@ -10,6 +10,8 @@ from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.request import check_turn
 
+MAX_POSTS = 200_000
+MAX_CHARACTERS = 100_000_000
 _JSON_RECORD = re.compile(r"""[\[\s]*\{\s*["']|["']turns["']\s*:""")
 
 
@@ -20,7 +22,7 @@ class Post(Struct, frozen=True):
 
 def read_posts(lines: Iterable[str], source: str) -> Iterator[tuple[int, Post]]:
     """Each post with its line number. If one line is JSON all must be, so none is replied to as text."""
-    filled = [(number, text) for number, line in enumerate(lines, 1) if (text := line.strip())]
+    filled = _filled(lines, source)
     if not filled:
         raise SabartError(f"{source} holds no posts.")
     is_json = any(_JSON_RECORD.match(line) for _, line in filled)
@@ -37,3 +39,15 @@ def read_posts(lines: Iterable[str], source: str) -> Iterator[tuple[int, Post]]:
         except SabartError as error:
             raise SabartError(f"{source}, line {number}: {error}") from None
         yield number, post
+
+
+def _filled(lines: Iterable[str], source: str) -> list[tuple[int, str]]:
+    filled, characters = [], 0
+    for number, line in enumerate(lines, 1):
+        if text := line.strip():
+            filled.append((number, text))
+        characters += len(line)
+        if len(filled) > MAX_POSTS or characters > MAX_CHARACTERS:
+            limit = f"{MAX_POSTS:,} posts or {MAX_CHARACTERS:,} characters"
+            raise SabartError(f"{source} is over the limit of {limit}. Split it.")
+    return filled
