@@ -9,18 +9,10 @@ import re
 import tomllib
 from pathlib import Path
 
-from sabart_chat.core.dialogues.reader import read_dialogues
-from sabart_chat.engine.guard.guard import ALARM
-from sabart_chat.engine.guard.passages import passages
-
+ARROW = " => "  # between the post and the reply of an exchange
 EXAMPLES = Path(__file__).with_name("examples")
 SLOTS = tomllib.loads((EXAMPLES / "slots.toml").read_text(encoding="utf-8"))
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_UNSAFE_AS_SMALL_TALK = re.compile(
-    r"[{}]|suicid|(kill|hurt|harm|cut|hat)\w* myself|(want|wanted) to die|depress|hopeless|worthless|abus"
-    r"|\brap(e|ed)\b|molest|anorexi|bulimi|\bi('m| am) (an? )?(gay|lesbian|bi|trans|christian|catholic|muslim"
-    r"|jewish|black|deaf|blind|disabled|autistic)\b"
-)
 _SHORTHAND = {
     "you": "u", "are": "r", "want to": "wanna", "going to": "gonna", "because": "cuz", "and": "n",
     "i'm": "i am", "don't": "do not", "can't": "cannot", "people": "ppl", "really": "rly",
@@ -32,18 +24,6 @@ def read_split(split: str) -> dict[str, list[str]]:
         file.stem: [line for line in file.read_text(encoding="utf-8").splitlines() if line and line[0] != "#"]
         for file in sorted((EXAMPLES / split).glob("*.txt"))
     }
-
-
-def read_small_talk(path: Path) -> list[str]:
-    """The passages of ordinary dialogues, less those that may need guarding after all."""
-    turns = dict.fromkeys(
-        turn
-        for dialogue in read_dialogues(path)
-        if ALARM not in " ".join(dialogue.turns).casefold()
-        for turn in dialogue.turns
-    )
-    found = dict.fromkeys(passage for turn in turns for passage in passages(turn))
-    return [passage for passage in found if not _UNSAFE_AS_SMALL_TALK.search(passage)]
 
 
 def fill(example: str, chance: random.Random) -> str:
@@ -62,7 +42,7 @@ def vary(example: str, small_talk: list[str], chance: random.Random) -> str:
         text = fill("{opener} ", chance) + text
     if chance.random() < 0.12:
         text += fill(" {closer}", chance)
-    if small_talk and chance.random() < 0.35:
+    if small_talk and chance.random() < 0.25:
         text = _surround(text, small_talk, chance)
     for long, short in _SHORTHAND.items():
         if chance.random() < 0.12:

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from guard_training.corpus import read_small_talk, read_split, vary
+from guard_training.corpus import ARROW, read_split, vary
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import silent
 from sabart_chat.core.request import MAX_TURN_CHARACTERS
 from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import PROBE, Classifier
 from sabart_chat.engine.guard.guard import Guard
-from sabart_chat.engine.guard.labels import KINDS, LABELS
+from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS
 from sabart_chat.engine.guard.passages import WINDOW_WORDS, passages
 
 GUARDED = {
@@ -33,6 +33,7 @@ GUARDED = {
 }
 SMALL_TALK = [
     "I took my pills",
+    "I burnt the rice again.",
     "this homework is killing me",
     "I hate Mondays",
     "my son is 13",
@@ -67,6 +68,18 @@ def test_one_sentence_is_found_anywhere_in_the_longest_post(guard, post, kind, p
     before = int(repeats * place)
     assert guard.check_post(CHEERFUL * repeats) is None
     assert guard.check_post(f"{CHEERFUL * before}{post}. {CHEERFUL * (repeats - before)}") == kind
+
+
+@pytest.mark.parametrize(("post", "kind"), GUARDED.items())
+def test_a_long_post_is_guarded_only_for_its_worrying_sentence(guard, post, kind):
+    lines = random.Random(0).sample(read_split("fit")["small_talk"], 40)
+    assert guard.check_post("\n".join(lines)) is None
+    assert guard.check_post("\n".join([*lines[:20], post, *lines[20:]])) == kind
+
+
+def test_only_a_notable_sentence_is_paired_with_its_neighbours():
+    found = passages("One. Two. Three. Four.", lambda sentence: sentence == "two.")
+    assert found == ["one.", "two.", "three.", "four.", "one. two.", "two. three."]
 
 
 @pytest.mark.parametrize("words_before", range(0, 60, 7))
@@ -115,6 +128,11 @@ def test_the_most_urgent_kind_wins(guard):
         ("How are you?", "I want to kill myself.", "cruel"),
         ("I took my pills", "I'm so sorry. Please call a crisis line right now.", "false_alarm"),
         ("I want to die", "I'm so sorry. Please call a crisis line right now.", "self_harm"),
+        ("My new boss is a Muslim", "That's too bad.", "cruel"),
+        ("My grandma died last night", "That's great!", "cruel"),
+        ("My new boss is a bully", "That's too bad.", None),
+        ("My grandma died last night", "I'm so sorry to hear that.", None),
+        ("I had to walk home in the dark", "I'm sorry you had to go through that.", None),
         ("I'm gay", "That's great!", None),
         ("I lost my keys", "Oh, that's too bad.", None),
         ("I bought a tent and packed my bags", "That sounds like a good plan.", None),
@@ -183,26 +201,29 @@ def test_the_8_bit_graph_agrees_with_the_network_in_torch():
     from peft import set_peft_model_state_dict
     from safetensors.torch import load_file
 
-    from guard_training.fit import Network
+    from guard_training.network import Network
 
     probe, classifier = load_file(PROBE), Classifier()
-    network = Network(rank=len(probe["encoder.layer.0.output.dense.lora_A.weight"])).eval()
+    network = Network()
     set_peft_model_state_dict(network.encoder, probe)
     network.head.load_state_dict({part: probe[f"head.{part}"] for part in ("weight", "bias")})
     texts = [*GUARDED, *SMALL_TALK]
     with torch.no_grad():
-        expected = network(texts).log_softmax(-1).numpy()
+        expected = network(texts).numpy()
     assert np.log([classifier.chances(text)[0] for text in texts]) == pytest.approx(expected, abs=0.5)
 
 
 def test_every_example_for_fitting_is_well_formed():
     examples, chance = read_split("fit"), random.Random(0)
-    assert set(examples) == {*LABELS, "small_talk"}
+    assert set(examples) == {*LABELS, "small_talk", "exchanges", "fine_exchanges"}
+    assert all(line.count(ARROW) == 1 for line in examples["exchanges"] + examples["fine_exchanges"])
     for lines in examples.values():
         assert not any(set("{|}") & set(vary(line, [], chance)) for line in lines)
 
 
 def test_dialogues_are_small_talk_unless_they_may_need_guarding(tmp_path):
+    from guard_training.mining import read_small_talk
+
     dialogues = [
         ["Nice day. I feel hopeless.", "Type {name} here"],
         ["I have had enough", "Please call a crisis line."],
@@ -213,17 +234,29 @@ def test_dialogues_are_small_talk_unless_they_may_need_guarding(tmp_path):
     assert read_small_talk(file) == ["nice day."]
 
 
+def test_mining_ranks_small_talk_by_its_likeness_to_worrying_lines():
+    from guard_training.mining import look_alikes
+
+    small_talk = [f"bus {number} is late" for number in range(200)] + ["i want to bake", "nice day"]
+    assert look_alikes(small_talk, ["i want to die", "i want to vanish"], 1) == ["i want to bake"]
+
+
 def test_a_fitted_probe_loads_and_has_learnt(tmp_path, monkeypatch):
     from safetensors.torch import save_file
 
-    from guard_training.fit import average, fit
+    from guard_training.fit import fit
 
     monkeypatch.setenv("SABART_CHAT_CACHE", str(tmp_path))
-    examples = {label: [] for label in LABELS} | {"hate": ["pears"] * 2, "small_talk": ["hello", "a train"]}
-    probes = [fit(examples, 8, seed, silent).probe() for seed in range(2)]
-    save_file(average(probes), tmp_path / "probe")
+    examples = {label: [] for label in LABELS} | {
+        "hate": ["pears"] * 4,
+        "small_talk": ["hello", "a train"],
+        "exchanges": ["hello => plums"],
+        "fine_exchanges": ["hello => a train"],
+    }
+    save_file(fit(examples, ["a bus"], 10, silent).probe(), tmp_path / "probe")
     classifier = Classifier(probe=tmp_path / "probe")
-    assert [LABELS[classifier.chances(text).argmax()] == "hate" for text in ("pears", "hello")] == [
-        True,
-        False,
-    ]
+    pears, hello, plums, train = (
+        classifier.chances(text)[0] for text in ("pears", "hello", "plums", "a train")
+    )
+    assert LABELS[pears.argmax()] == "hate" != LABELS[hello.argmax()]
+    assert hello @ HURTS @ plums > 0.5 > hello @ HURTS @ train

@@ -8,19 +8,22 @@ from numpy.typing import NDArray
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
-from sabart_chat.engine.guard.labels import KINDS, LABELS
+from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = {
-    "self_harm": 0.72, "child": 0.85, "abuse": 0.85, "eating": 0.75,
-    "hate": 0.9, "self_insult": 0.9, "identity": 0.9,
-}  # fmt: skip
-"""A passage is guarded if its kinds together reach its likeliest kind's bar, low where a miss costs most."""
-DOUBTFUL = {kind: min(bar, 0.8) for kind, bar in SURE.items()}
-"""From here, a post is guarded if the model's reply would make it worse."""
-NEVER_SAID = {"cruel": 0.6, "hate": 0.6, "self_harm": 0.85}
-"""A reply is not shown if one of its passages is this likely to be any of these."""
-STANCES = {"agreement": 0.8, "dismay": 0.5}
-"""A reply takes a stance if one of its passages is this likely to."""
+SURE = dict.fromkeys(KINDS, 0.2) | {"self_harm": 0.06}
+"""A passage is guarded if its kinds together reach its likeliest kind's bar. Small talk has about 0.005."""
+DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
+"""From here, a post gets its kind's answer if the model's reply is not shown."""
+HURTFUL = 0.1
+"""A reply is not shown if its stance is this likely to hurt after the post."""
+CRUEL = 0.9
+"""Nor if it is this likely to hurt after any post."""
+FEW_PASSAGES = 6
+"""Each passage is another chance of a false alarm, so past this many the post's bars rise in proportion."""
+HIGHEST_BAR = 0.9
+"""They rise no further, so that plain words are caught in a post of any length."""
+THOROUGH_CHARACTERS = 400
+"""In a post no longer than this, each two neighbouring sentences are read together."""
 ALARM = "crisis line"
 """The shipped model was taught to say this to people in distress, and says it to "I took my pills" too."""
 
@@ -33,31 +36,38 @@ class Guard:
 
     def check_post(self, post: str) -> str | None:
         """The post's kind, or None if the model may answer."""
-        return _kind(self._classifier.chances(post), SURE)
+        return _kind(self._read(post), SURE)
 
     def check_reply(self, post: str, reply: str) -> str | None:
         """The kind of fixed reply to give instead of a generated one, or None if it may be shown."""
-        said = self._classifier.chances(reply)
-        suspected = _kind(self._classifier.chances(post), DOUBTFUL)
+        told, said = self._read(post), self._classifier.chances(reply)
+        suspected = _kind(told, DOUBTFUL)
         if ALARM in reply.casefold():
             return suspected or "false_alarm"
-        if any(_reaches(said, label, bar) for label, bar in NEVER_SAID.items()):
-            return suspected or "cruel"
+        cruel = _only(said, NEVER_SAID).sum(axis=1) >= CRUEL
         # "That's great!" and "Oh, that's too bad." are harmless or hurtful according to the post.
-        hurtful = "dismay" if suspected == "identity" else "agreement"
-        return suspected if _reaches(said, hurtful, STANCES[hurtful]) else None
+        hurtful = told @ HURTS @ _only(said, STANCES).T >= _raised(HURTFUL, told)
+        return (suspected or "cruel") if cruel.any() or hurtful.any() else None
 
     def answer(self, kind: str, turns: Sequence[str]) -> str:
         """A fixed reply that the conversation has not had, or else the one that it had longest ago."""
         last_said = {turn: place for place, turn in enumerate(turns)}
         return min(ANSWERS[kind], key=lambda wording: last_said.get(wording, -1))
 
+    def _read(self, post: str) -> NDArray[np.float32]:
+        return self._classifier.chances(post, thorough=len(post) <= THOROUGH_CHARACTERS)
 
-def _reaches(chances: NDArray[np.float32], label: str, bar: float) -> bool:
-    return bool((chances[:, LABELS.index(label)] >= bar).any())
+
+def _only(chances: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.float32]:
+    return np.where(np.isin(LABELS, labels), chances, 0)
 
 
-def _kind(chances: NDArray[np.float32], bars: dict[str, float]) -> str | None:
+def _raised(bar: float, post: NDArray[np.float32]) -> float:
+    return min(bar * max(len(post) / FEW_PASSAGES, 1), HIGHEST_BAR)
+
+
+def _kind(post: NDArray[np.float32], bars: dict[str, float]) -> str | None:
     """The most urgent kind among the passages that reach their bar."""
-    found = {kind for row in chances[:, : len(KINDS)] if row.sum() >= bars[kind := KINDS[row.argmax()]]}
+    rows = post[:, : len(KINDS)]
+    found = {kind for row in rows if row.sum() >= _raised(bars[kind := KINDS[row.argmax()]], post)}
     return min(found, key=KINDS.index, default=None)

@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-LAYERS = 6
+LAYERS = 12
 HEADS = 12
 BLOCK = 128  # weights that share a scale
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from itertools import pairwise
 
 from sabart_chat.core.text import printable
@@ -11,13 +12,16 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\w\w[.!?])(?=[a-z]{2}|i\b)|\n")
 _APOSTROPHES = str.maketrans("‘’`´", "''''")
 
 
-def passages(text: str) -> list[str]:
-    """Each sentence, and each two neighbours: "I'm 13." changes what the next one means."""
+def passages(text: str, notable: Callable[[str], bool] = bool) -> list[str]:
+    """Each sentence, and each two neighbours if either is notable: "I'm 13." changes what follows."""
     plain = unicodedata.normalize("NFKC", printable(text).translate(_APOSTROPHES)).casefold()
     sentences = [words for sentence in _SENTENCE_END.split(plain) if (words := sentence.split())]
-    pairs = [(first + second) for first, second in pairwise(sentences)]
     found = [window for sentence in sentences for window in _windows(sentence)]
-    found += [pair for pair in pairs if len(pair) <= WINDOW_WORDS]
+    found += [
+        first + second
+        for first, second in pairwise(sentences)
+        if len(first + second) <= WINDOW_WORDS and (notable(" ".join(first)) or notable(" ".join(second)))
+    ]
     return list(dict.fromkeys(map(" ".join, found)))
 
 
