@@ -47,6 +47,3 @@ def _open(path: Path, threads: int) -> onnxruntime.InferenceSession:
         )
     except Exception:  # ONNX Runtime's errors share no base class
         raise SabartError(f"{path} is missing or damaged. Start again to rebuild it.") from None
-
-
-open_session = Session
