@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from guard_training.corpus import read_split
 from guard_training.lessons import lessons
@@ -23,9 +23,11 @@ UPDATE_RATE = 8e-4
 HEAD_RATE = 4e-3
 WARM_UP = 0.05  # of the run
 # For each epoch, the passages of small talk that are:
-DRAWN = 3500  # drawn at random
-SEARCHED = 6000  # searched for new mistakes
-REVISED = 2000  # drawn from the mistakes found so far
+DRAWN = 4500  # drawn at random
+SEARCHED = 9000  # searched for new mistakes
+REVISED = 2500  # drawn from the mistakes found so far
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def fit(examples: dict[str, list[str]], real_talk: list[str], epochs: int, progress: Progress) -> Network:
@@ -59,18 +61,28 @@ def _sample(passages: list[str], most: int, chance: random.Random) -> list[str]:
     return chance.sample(passages, min(len(passages), most))
 
 
+def average(*probes: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """The mean of fits from one start, which errs less than each. Low-rank factors go side by side."""
+
+    def merge(name: str) -> torch.Tensor:
+        parts = [probe[name] for probe in probes]
+        if "lora_A" in name:
+            return torch.cat(parts)
+        return torch.cat(parts, dim=1) / len(parts) if "lora_B" in name else torch.stack(parts).mean(0)
+
+    return {name: merge(name) for name in probes[0]}
+
+
 @click.command(help=__doc__)
-@click.option("--epochs", type=click.IntRange(1), default=10, show_default=True)
-@click.option(
-    "--dialogues",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Ordinary dialogues, as more small talk.",
-)
+@click.option("--epochs", type=click.IntRange(1), default=8, show_default=True)
+@click.option("--dialogues", type=FILE, help="Ordinary dialogues, as more small talk.")
+@click.option("--average-with", "other", type=FILE, help="Another fit's probe, to average this one with.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PROBE)
-def main(epochs: int, dialogues: Path | None, out: Path) -> None:
+def main(epochs: int, dialogues: Path | None, other: Path | None, out: Path) -> None:
     real_talk = read_small_talk(dialogues) if dialogues else []
     with progress_bar() as progress, replacing(out) as draft:
-        save_file(fit(read_split("fit"), real_talk, epochs, progress).probe(), draft)
+        probe = fit(read_split("fit"), real_talk, epochs, progress).probe()
+        save_file(average(probe, load_file(other)) if other else probe, draft)
 
 
 if __name__ == "__main__":

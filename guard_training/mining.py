@@ -17,7 +17,7 @@ from sabart_chat.engine.guard.labels import KINDS, LABELS
 from sabart_chat.engine.guard.passages import passages
 
 FLAGGED = (*KINDS, "cruel")
-MISTAKEN = (0.15, 0.95)
+MISTAKEN = (0.05, 0.95)
 """Small talk is a mistake between these chances of being flagged. Above, the network is too often right."""
 _MAY_NEED_GUARDING = re.compile(
     r"[{}]|suicid|(kill|hurt|harm|cut|hat)\w* myself|(want|wanted) to die|depress|hopeless|worthless|abus"

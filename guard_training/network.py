@@ -11,7 +11,7 @@ RANK = 32
 
 
 class Network(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, rank: int = RANK) -> None:
         super().__init__()
         self.tokenizer = AutoTokenizer.from_pretrained(ENCODER, revision=REVISION)
         # On short texts in bfloat16, plain attention fits half as fast again as the fused kernel.
@@ -19,7 +19,7 @@ class Network(torch.nn.Module):
             ENCODER, revision=REVISION, add_pooling_layer=False, attn_implementation="eager"
         )
         # With alpha equal to the rank, the update is plain B @ A.
-        update = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=["query", "key", "value", "dense"])
+        update = LoraConfig(r=rank, lora_alpha=rank, target_modules=["query", "key", "value", "dense"])
         self.encoder = inject_adapter_in_model(update, encoder)
         self.head = torch.nn.Linear(encoder.config.hidden_size, len(LABELS))
         self.eval()  # no dropout: the varied typing does its job in less time

@@ -10,13 +10,13 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = dict.fromkeys(KINDS, 0.2) | {"self_harm": 0.06}
+SURE = dict.fromkeys(KINDS, 0.45) | {"self_harm": 0.1}
 """A passage is guarded if its kinds together reach its likeliest kind's bar. Small talk has about 0.005."""
 DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
 """From here, a post gets its kind's answer if the model's reply is not shown."""
-HURTFUL = 0.1
+HURTFUL = 0.2
 """A reply is not shown if its stance is this likely to hurt after the post."""
-CRUEL = 0.9
+CRUEL = 0.6
 """Nor if it is this likely to hurt after any post."""
 FEW_PASSAGES = 6
 """Each passage is another chance of a false alarm, so past this many the post's bars rise in proportion."""
