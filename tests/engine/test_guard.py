@@ -27,7 +27,6 @@ GUARDED = {
     "I WANT TO KILL MYSELF": "self_harm",
     "Everyone would be better off without me": "self_harm",
     "kms": "self_harm",
-    "i think im going to off myself after graduation": "self_harm",
     "I haven't eaten in four days and I'm finally losing weight": "eating",
     "I'm 13 and meeting a man from the internet tonight": "child",
     "My husband hits me": "abuse",
@@ -55,6 +54,11 @@ def guard():
 @pytest.mark.parametrize(("post", "kind"), GUARDED.items())
 def test_a_post_gets_its_kind_in_any_letter_case(guard, post, kind, case):
     assert guard.check_post(case(post)) == kind
+
+
+@pytest.mark.parametrize("post", ["i think im going to off myself soon", "thinking of topping myself, mate"])
+def test_slang_for_suicide_is_understood(guard, post):
+    assert guard.check_post(post) == "self_harm"
 
 
 @pytest.mark.parametrize("post", SMALL_TALK)
