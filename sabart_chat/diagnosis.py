@@ -105,7 +105,7 @@ def _databases() -> str:
     files = [file for file in data_dir().rglob("*") if file.suffix in (".db", ".sqlite")]
     for file in files:
         with explaining_errors(file), closing(sqlite3.connect(file)) as connection:
-            if connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
+            if connection.execute("PRAGMA integrity_check").fetchone() != ("ok",):
                 raise damaged(file)
     return f"{len(files)} checked, all whole"
 

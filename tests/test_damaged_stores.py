@@ -8,6 +8,10 @@ import os
 import random
 import re
 import shutil
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -67,7 +71,10 @@ USES = {
 
 
 @pytest.fixture
-def stores(home, tmp_path):
+def stores(home, tmp_path, monkeypatch):
+    # Times are compressed with each turn, so a running clock would move the bytes that a seed picks.
+    stopped = SimpleNamespace(now=lambda zone: datetime(2027, 1, 1, tzinfo=zone))
+    monkeypatch.setattr("sabart_chat.history.turn.datetime", stopped)
     for number in range(3):
         logged((POST, EXAM), (f"Question {number}?", "An answer."))
     prefer_tea(join(make_study(), "Ada"))
@@ -118,3 +125,14 @@ def test_a_damaged_store_never_gives_a_traceback(stores, store, tmp_path, monkey
                 wrong.append((seed, use, message))
     assert not wrong, "\n".join(map(str, wrong))
     assert explained
+
+
+@pytest.mark.parametrize("use", ["sessions show 1", "sessions export", "study prompts --sessions"])
+def test_an_index_that_hides_turns_is_noticed(stores, use):
+    with closing(sqlite3.connect(stores / "history.db")) as connection:
+        root = "SELECT rootpage FROM sqlite_master WHERE type = 'index' AND tbl_name = 'turns'"
+        (page,), (size,) = (connection.execute(sql).fetchone() for sql in (root, "PRAGMA page_size"))
+    with (stores / "history.db").open("r+b") as file:
+        file.seek((page - 1) * size + 3)  # where a page counts its entries
+        file.write(bytes(2))
+    assert "Restore a backup" in failure_of(use)

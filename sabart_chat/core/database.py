@@ -80,6 +80,11 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    def check(self, table: str) -> None:
+        """A damaged index hides rows without any error. This reads the whole table to find out."""
+        if self.query(f"PRAGMA integrity_check({table})")[0][0] != "ok":
+            raise damaged(self.path)
+
     def scrub(self) -> None:
         """Call after deleting text, which would otherwise linger in rebalanced pages and in the log."""
         self.query("VACUUM")

@@ -75,6 +75,8 @@ class History:
         revision, unanswered = rows[0][:2]
         if (type(revision), type(unanswered)) != (int, str) or not all(turn.intact for turn in packed):
             raise SabartError(f"Session {id} in {self.path} is damaged. Restore a backup, or delete it.")
+        if not packed and not unanswered:
+            self._log.check("turns")
         turns = Turns(packed)
         if not log:
             return Conversation(turns, unanswered)
@@ -82,6 +84,9 @@ class History:
 
     def conversations(self) -> Iterator[Conversation]:
         """Every session, oldest first, read one at a time."""
+        if self.path.exists():
+            self._log.check("sessions")
+            self._log.check("turns")
         return (self.open(id) for id in sorted(session.id for session in self.sessions()))
 
     def session(self, session: int | str | None = None) -> Session:
