@@ -107,7 +107,7 @@ def test_any_post_is_found_by_its_own_text():
 def test_deleted_text_is_in_no_file(home, seed):
     """Sessions are interleaved and rewritten, as that is what leaves stale copies in SQLite's pages."""
     draw, history = random.Random(seed), History()
-    conversations = {f"zq{letter}x": history.new() for letter in "abcdefghijkl"}
+    conversations = {f"zq{letter}xjk": history.new() for letter in "abcdefghijkl"}
 
     def words(mark):
         return " ".join(f"{mark}{draw.randrange(9999)}" for _ in range(draw.randrange(1, 30)))
@@ -125,8 +125,9 @@ def test_deleted_text_is_in_no_file(home, seed):
         return any(text in file.read_bytes() for file in home.iterdir())
 
     for mark, conversation in conversations.items():
-        traces = mark.encode(), PackedTurn.of(conversation.turns[0]).packed[:40]
-        assert on_disk(traces[0])
+        # The end of a compressed turn is its own. The start is a code table, which others may share.
+        traces = mark.encode(), PackedTurn.of(conversation.turns[0]).packed[-12:]
+        assert all(map(on_disk, traces))
         History().delete(conversation.id)  # while the first connection is still open
         assert not any(map(on_disk, traces))
 
