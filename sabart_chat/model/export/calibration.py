@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from sabart_chat.core.graph_layout import pad
 from sabart_chat.core.tokens import Tokens
 
 CALIBRATION = Path(__file__).with_name("calibration.txt")
@@ -78,7 +78,7 @@ def _run_both_ways(bart: Any, tokens: Tokens) -> None:
     chance, exchanges = torch.Generator().manual_seed(0), _exchanges(tokens)
     for first in range(0, len(exchanges), BATCH):
         batch = zip(*exchanges[first : first + BATCH], strict=True)
-        (sources, source_mask), (replies, predicting) = map(_pad, batch)
+        (sources, source_mask), (replies, predicting) = (map(torch.from_numpy, pad(rows)) for rows in batch)
         predicting[:, : len(tokens.layout.decoder_prefix) - 1] = False  # the prefix is given
         logits = bart(sources, source_mask, replies, use_cache=False).logits[predicting]
         labels = torch.multinomial(logits.softmax(-1), 1, generator=chance)[:, 0]
@@ -103,8 +103,3 @@ def _exchanges(tokens: Tokens) -> list[tuple[Sequence[int], Sequence[int]]]:
         for end in range(1, len(turns))
     ]
     return sorted(exchanges, key=lambda exchange: (len(exchange[0]) // 8, len(exchange[1])))
-
-
-def _pad(rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
-    ids = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=-1)
-    return ids.clamp(min=0), ids >= 0
