@@ -62,7 +62,7 @@ class OnnxBackend:
         return Forced(log_probs, decoder.cross_attention())
 
     def run(self, graph: str, **inputs: Any) -> list[Any]:
-        return self.session(graph).run(None, inputs)
+        return self.session(graph).run(inputs)
 
     def _open(self, graph: str) -> Session:
         try:

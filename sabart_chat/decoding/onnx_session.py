@@ -22,8 +22,8 @@ class Session:
         self._copies: dict[int, onnxruntime.InferenceSession] = {}
         self._copy()
 
-    def run(self, outputs: list[str] | None, inputs: dict[str, Any]) -> list[Any]:
-        results: list[Any] = self._copy().run(outputs, inputs)
+    def run(self, inputs: dict[str, Any]) -> list[Any]:
+        results: list[Any] = self._copy().run(None, inputs)
         return results
 
     def _copy(self) -> onnxruntime.InferenceSession:

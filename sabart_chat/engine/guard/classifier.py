@@ -56,7 +56,7 @@ class Classifier:
         # One passage to a run: in a batch, rounding would depend on the neighbours.
         encoded = self._tokenizer.encode(passage)
         parts = [encoded, *encoded.overflowing]
-        return [self._session.run(None, {"ids": np.array([part.ids], np.int64)})[0][0] for part in parts]
+        return [self._session.run({"ids": np.array([part.ids], np.int64)})[0][0] for part in parts]
 
 
 def _build(probe: Path, folder: Path, progress: Progress) -> None:
