@@ -3,7 +3,7 @@
 import os
 from contextlib import nullcontext
 
-from sabart_chat.core.errors import SabartError, require_extra
+from sabart_chat.core.errors import SabartError, explaining_full_gpu, require_extra
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.experiments.training.job import Job, gather_inputs
 from sabart_chat.experiments.training.record import FORMAT, Record
@@ -34,7 +34,6 @@ def train(job: Job, progress: Progress = silent, report: Report = _unwatched) ->
     # These take seconds to import, which a mistake in the job should not wait for.
     progress("Loading the model", 0, None)
     from accelerate.utils import broadcast_object_list
-    from torch import OutOfMemoryError
 
     from sabart_chat.experiments.training.loop import Loop
     from sabart_chat.experiments.training.processes import join_processes
@@ -47,11 +46,9 @@ def train(job: Job, progress: Progress = silent, report: Report = _unwatched) ->
         (state,) = broadcast_object_list([found])
         if state.record.losses:
             report(f"Steps already taken: {len(state.record.losses):,}.")
-        try:
-            if not state.record.finished:
+        if not state.record.finished:
+            with explaining_full_gpu("Free some of it, or run it again with fewer --pass-tokens."):
                 loop = Loop(job, inputs, accelerator, state, folder if first else None, progress, report)
                 loop.run(samplers)
-        except OutOfMemoryError:
-            raise SabartError("The GPU is out of memory. Run it again with fewer --pass-tokens.") from None
     accelerator.end_training()
     return state.record if first else None
