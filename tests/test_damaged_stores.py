@@ -11,6 +11,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -127,12 +128,54 @@ def test_a_damaged_store_never_gives_a_traceback(stores, store, tmp_path, monkey
     assert explained
 
 
-@pytest.mark.parametrize("use", ["sessions show 1", "sessions export", "study prompts --sessions"])
-def test_an_index_that_hides_turns_is_noticed(stores, use):
-    with closing(sqlite3.connect(stores / "history.db")) as connection:
-        root = "SELECT rootpage FROM sqlite_master WHERE type = 'index' AND tbl_name = 'turns'"
+TURN_INDEX = "sqlite_autoindex_turns_1"
+
+
+def hide_last_entries(store, index, count):
+    with closing(sqlite3.connect(store)) as connection:
+        root = f"SELECT rootpage FROM sqlite_master WHERE name = '{index}'"
         (page,), (size,) = (connection.execute(sql).fetchone() for sql in (root, "PRAGMA page_size"))
-    with (stores / "history.db").open("r+b") as file:
-        file.seek((page - 1) * size + 3)  # where a page counts its entries
-        file.write(bytes(2))
+    data, place = bytearray(store.read_bytes()), (page - 1) * size + 4  # where a page counts its entries
+    data[place] -= count
+    store.write_bytes(data)
+
+
+def resume():
+    History().open()
+
+
+@pytest.mark.parametrize("hidden", [1, 2, 6])
+@pytest.mark.parametrize(
+    "use", ["sessions show 3", "sessions export 3", "sessions export", "study prompts --sessions", resume]
+)
+def test_an_index_that_hides_turns_is_noticed(stores, use, hidden):
+    hide_last_entries(stores / "history.db", TURN_INDEX, hidden)
     assert "Restore a backup" in failure_of(use)
+
+
+def test_an_index_that_leads_to_another_sessions_turn_is_noticed(stores):
+    store, entry = stores / "history.db", bytes([4, 1, 9, 1, 3])  # session 3, position 1; then its row
+    assert store.read_bytes().count(entry + b"\x06") == 1
+    store.write_bytes(store.read_bytes().replace(entry + b"\x06", entry + b"\x04"))
+    assert "Restore a backup" in failure_of("sessions show 3")
+    assert failure_of("sessions show 2") is None
+
+
+@pytest.mark.parametrize("use", ["sessions list", "sessions export", "study prompts --sessions", resume])
+def test_an_index_that_hides_a_session_is_noticed(stores, use):
+    hide_last_entries(stores / "history.db", "sessions_by_time", 1)
+    assert "Restore a backup" in failure_of(use)
+
+
+def test_deleting_a_session_erases_its_hidden_turns_too(stores):
+    hide_last_entries(stores / "history.db", TURN_INDEX, 1)
+    History().delete(3)
+    assert b"Question 2?" not in (stores / "history.db").read_bytes()
+    assert [len(each.turns) for each in History().conversations()] == [2, 2]
+
+
+def test_turns_hidden_before_an_upgrade_are_noticed_after_it(home):
+    home.mkdir()
+    store = shutil.copy(Path(__file__).parent / "history" / "fixtures" / "history-v1.db", home / "history.db")
+    hide_last_entries(store, TURN_INDEX, 1)
+    assert "Restore a backup" in failure_of(resume)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,6 +56,7 @@ class Database:
     def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
         self.path = path
         self._local = threading.local()
+        self._unapplied: Sequence[Migration] = ()
         try:
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not path.exists():
@@ -101,6 +102,8 @@ class Database:
             connection = sqlite3.connect(
                 self._address(), timeout=BUSY_SECONDS, isolation_level=None, uri=True
             )
+            if self._unapplied:
+                connection = _migrated_copy(connection, self._unapplied)
             connection.row_factory = sqlite3.Row
             for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 connection.execute(f"PRAGMA {pragma}")
@@ -115,7 +118,11 @@ class Database:
         return self.path.absolute().as_uri() + ("?immutable=1" if frozen else "")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
-        if self._version(len(migrations)) == len(migrations):
+        if not (lacking := migrations[self._version(len(migrations)) :]):
+            return
+        if not all(os.access(path, os.W_OK) for path in (self.path, self.path.parent)):
+            self.close()
+            self._unapplied = lacking
             return
         from filelock import FileLock
 
@@ -123,9 +130,7 @@ class Database:
         with FileLock(self.path.with_name(f"{self.path.name}.lock"), mode=0o600):
             self.query("PRAGMA journal_mode = WAL")
             with self.transaction() as connection:
-                for migration in migrations[self._version(len(migrations)) :]:
-                    for statement in migration:
-                        connection.execute(statement)
+                _apply(connection, migrations[self._version(len(migrations)) :])
                 connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
     def _version(self, newest: int) -> int:
@@ -133,3 +138,19 @@ class Database:
         if version > newest:
             raise SabartError(f"{self.path} was written by a newer sabart-chat. Upgrade to open it.")
         return version
+
+
+def _apply(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
+    for migration in migrations:
+        for statement in migration:
+            connection.execute(statement)
+
+
+def _migrated_copy(original: sqlite3.Connection, migrations: Sequence[Migration]) -> sqlite3.Connection:
+    """An older file that cannot be written, such as a backup, is read through a temporary copy."""
+    copy = sqlite3.connect("", isolation_level=None)
+    with closing(original):
+        original.backup(copy)
+    _apply(copy, migrations)
+    copy.execute("PRAGMA query_only = ON")
+    return copy

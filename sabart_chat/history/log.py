@@ -39,6 +39,17 @@ MIGRATIONS: list[Migration] = [
             text, session UNINDEXED, tokenize = 'unicode61 remove_diacritics 2'
         )""",
     ),
+    (
+        # A damaged index hides turns without any error, so a session counts its own.
+        "ALTER TABLE sessions ADD COLUMN length INTEGER NOT NULL DEFAULT 0",
+        """UPDATE sessions SET length = turns
+           FROM (SELECT session, count(*) AS turns FROM turns NOT INDEXED GROUP BY session)
+           WHERE session = id""",
+        # A trigger, so that an older release that still has the file open keeps count too.
+        """CREATE TRIGGER count_turns AFTER INSERT ON turns BEGIN
+            UPDATE sessions SET length = length + 1 WHERE id = new.session;
+        END""",
+    ),
 ]
 
 
@@ -89,6 +100,7 @@ class Log(Database):
 
     def delete(self, sessions: list[int]) -> None:
         with self.transaction() as connection:
+            connection.execute("REINDEX turns")  # or a turn that damage hides would be left behind
             for session in sessions:
                 connection.execute(
                     """DELETE FROM search

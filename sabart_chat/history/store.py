@@ -22,9 +22,21 @@ MAX_NAME_CHARACTERS = 200
 _SESSIONS = """
     SELECT id, name,
         coalesce((SELECT post FROM turns WHERE session = sessions.id AND position = 0), unanswered),
-        started, updated,
-        coalesce((SELECT max(position) + 1 FROM turns WHERE session = sessions.id), 0)
+        started, updated, length
     FROM sessions"""
+# The second join reads a turn's place from its row, and not from the index that led there.
+_TURNS = """
+    SELECT revision, unanswered, length, turn.session, turn.position,
+        turn.post, turn.said, turn.checksum, turn.packed
+    FROM sessions
+        LEFT JOIN turns AS entry ON entry.session = sessions.id
+        LEFT JOIN turns AS turn ON turn.id = entry.id
+    WHERE sessions.id = ? ORDER BY entry.position"""
+# The newest session and that of the newest turn, which are found without an index.
+_USED_LATER = """
+    SELECT id FROM sessions NOT INDEXED
+    WHERE id IN ((SELECT max(id) FROM sessions), (SELECT session FROM turns ORDER BY id DESC LIMIT 1))
+        AND (updated, id) > (SELECT updated, id FROM sessions WHERE id = ?)"""
 
 
 class Session(Struct, frozen=True, omit_defaults=True):
@@ -62,21 +74,18 @@ class History:
     def open(self, session: int | str | None = None, *, log: bool = True) -> Conversation:
         """Resume a session, by default the latest. Without `log`, nothing more is written."""
         id = self.session(session).id
-        # One statement, so that the turns and the revision are of the same moment.
-        rows = self._log.query(
-            """SELECT revision, unanswered, post, said, checksum, packed
-               FROM sessions LEFT JOIN turns ON session = sessions.id
-               WHERE sessions.id = ? ORDER BY position""",
-            (id,),
-        )
+        rows = self._log.query(_TURNS, (id,))  # one statement, so that all of it is of the same moment
         if not rows:
             raise SabartError(f"Session {id} was deleted.")
-        packed = [PackedTurn(*row[2:]) for row in rows if row["post"] is not None]
-        revision, unanswered = rows[0][:2]
-        if (type(revision), type(unanswered)) != (int, str) or not all(turn.intact for turn in packed):
+        revision, unanswered, length = rows[0][:3]
+        found = [row for row in rows if row["post"] is not None]
+        packed = [PackedTurn(*row[5:]) for row in found]
+        if not (
+            (type(revision), type(unanswered), length) == (int, str, len(found))
+            and all(row[3:5] == (id, position) for position, row in enumerate(found))
+            and all(turn.intact for turn in packed)
+        ):
             raise SabartError(f"Session {id} in {self.path} is damaged. Restore a backup, or delete it.")
-        if not packed and not unanswered:
-            self._log.check("turns")
         turns = Turns(packed)
         if not log:
             return Conversation(turns, unanswered)
@@ -84,9 +93,6 @@ class History:
 
     def conversations(self) -> Iterator[Conversation]:
         """Every session, oldest first, read one at a time."""
-        if self.path.exists():
-            self._log.check("sessions")
-            self._log.check("turns")
         return (self.open(id) for id in sorted(session.id for session in self.sessions()))
 
     def session(self, session: int | str | None = None) -> Session:
@@ -106,7 +112,12 @@ class History:
 
     def sessions(self, limit: int | None = None) -> list[Session]:
         """The latest first."""
-        return self._select("ORDER BY updated DESC LIMIT ?", -1 if limit is None else limit)
+        found = self._select("ORDER BY updated DESC LIMIT ?", -1 if limit is None else limit)
+        # The check reads every session, so it runs only when this did too, or when a later one is missing.
+        is_all = len(found) != limit
+        if self.path.exists() and (is_all or (found and self._log.query(_USED_LATER, (found[0].id,)))):
+            self._log.check("sessions")
+        return found
 
     def search(self, text: str, limit: int | None = None) -> list[Session]:
         """Sessions whose name, or one of whose turns, has every word of `text`. The latest first."""

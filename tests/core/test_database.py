@@ -32,10 +32,11 @@ def test_garbled_text_is_called_damage(tmp_path):
         database.query("SELECT text FROM notes")
 
 
-def test_a_read_only_folder_can_be_read_but_not_written(tmp_path, monkeypatch):
+@pytest.mark.parametrize("migrations", [[FIRST], [FIRST, SECOND]], ids=["current", "older"])
+def test_a_read_only_folder_can_be_read_but_not_written(tmp_path, monkeypatch, migrations):
     Database(tmp_path / "a ?#%.db", [FIRST]).close()
     monkeypatch.setattr("os.access", lambda path, mode: False)  # root may write anywhere
-    database = Database(tmp_path / "a ?#%.db", [FIRST])
-    assert database.query("SELECT text FROM notes")[0][0] == "kept"
+    database = Database(tmp_path / "a ?#%.db", migrations)
+    assert tuple(database.query("SELECT * FROM notes")[0]) == ("kept", 3)[: len(migrations)]
     with pytest.raises(SabartError, match="read-only"), database.transaction() as connection:
         connection.execute("DELETE FROM notes")

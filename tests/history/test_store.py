@@ -132,9 +132,12 @@ def test_deleted_text_is_in_no_file(home, seed):
         assert not any(map(on_disk, traces))
 
 
-def test_a_file_of_the_first_format_opens(home):
+@pytest.mark.parametrize("writable", [True, False])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_format_opens(home, monkeypatch, version, writable):
     home.mkdir()
-    shutil.copy(Path(__file__).parent / "fixtures" / "history-v1.db", home / "history.db")
+    shutil.copy(Path(__file__).parent / "fixtures" / f"history-v{version}.db", home / "history.db")
+    monkeypatch.setattr("os.access", lambda path, mode: writable)  # root may write anywhere
     (session,) = History().search("study")
     conversation = History().open(session.id)
     (turn,) = conversation.turns
