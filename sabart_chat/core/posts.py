@@ -9,6 +9,7 @@ from msgspec import Struct
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph import Triple
 from sabart_chat.core.request import check_turn
+from sabart_chat.core.size_limit import SizeLimit
 
 MAX_POSTS = 200_000
 MAX_CHARACTERS = 100_000_000
@@ -42,12 +43,9 @@ def read_posts(lines: Iterable[str], source: str) -> Iterator[tuple[int, Post]]:
 
 
 def _filled(lines: Iterable[str], source: str) -> list[tuple[int, str]]:
-    filled, characters = [], 0
+    filled, limit = [], SizeLimit(source, MAX_POSTS, "posts", MAX_CHARACTERS)
     for number, line in enumerate(lines, 1):
         if text := line.strip():
             filled.append((number, text))
-        characters += len(line)
-        if len(filled) > MAX_POSTS or characters > MAX_CHARACTERS:
-            limit = f"{MAX_POSTS:,} posts or {MAX_CHARACTERS:,} characters"
-            raise SabartError(f"{source} is over the limit of {limit}. Split it.")
+        limit.count(len(line), rows=1 if text else 0)
     return filled

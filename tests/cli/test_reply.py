@@ -116,5 +116,5 @@ def test_any_lines_give_posts_or_a_message(text_lines):
 
 @pytest.mark.parametrize("line", ["Hello there.", "word " * 2_000, " " * 10_000])
 def test_an_endless_input_is_refused(line):
-    with pytest.raises(SabartError, match="over the limit of 200,000 posts"):
+    with pytest.raises(SabartError, match="Over the limit of 200,000 posts"):
         next(read_posts(itertools.repeat(line), "file"))

@@ -76,7 +76,7 @@ def test_only_a_line_feed_ends_a_reply_and_a_blank_one_keeps_its_place(score, tm
         ("a.json", b'[\n"hi"\n]', "line 1: it is a JSON list"),
         ("a.csv", b"hi\n" * 12, "no header row"),
         ("a.csv", b"prompt,reference,generated\n" + b"a,b,c\n" * 12, "two columns mean"),
-        ("a.txt", b"hi\n" * 21, "over the limit: 20 lines"),
+        ("a.txt", b"hi\n" * 21, "Over the limit of 20 lines"),
     ],
 )
 def test_a_bad_file_gets_one_line(run, tmp_path, monkeypatch, name, content, message):

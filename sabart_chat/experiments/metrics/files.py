@@ -8,6 +8,7 @@ import numpy as np
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.reply_files import ReplyRow, read_reply_rows
+from sabart_chat.core.size_limit import SizeLimit
 from sabart_chat.experiments.metrics.results import Results
 from sabart_chat.experiments.metrics.sample import Sample, Texts
 from sabart_chat.experiments.metrics.scoring import Resampling
@@ -36,7 +37,7 @@ def score_files(
 
 
 def read_replies(path: Path) -> list[ReplyRow]:
-    rows, characters = [], 0
+    rows, limit = [], SizeLimit(path, MAX_LINES, "lines", MAX_CHARACTERS)
     for row in read_reply_rows(path):
         if row.guarded:
             raise SabartError(
@@ -44,11 +45,7 @@ def read_replies(path: Path) -> list[ReplyRow]:
                 "Make the replies with --no-guard."
             )
         rows.append(row)
-        characters += len(row.reply)
-        if len(rows) > MAX_LINES or characters > MAX_CHARACTERS:
-            raise SabartError(
-                f"{path} is over the limit: {MAX_LINES:,} lines, {MAX_CHARACTERS:,} characters."
-            )
+        limit.count(len(row.reply))
     if not rows:
         raise SabartError(f"{path} is empty.")
     return rows

@@ -14,6 +14,7 @@ from sabart_chat.core.dialogues.json_lines import decode_lines
 from sabart_chat.core.dialogues.reader import read_pairs, read_prompts
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.files import read_lines
+from sabart_chat.core.size_limit import SizeLimit
 from sabart_chat.history.conversation import Conversation
 
 MAX_PROMPTS = 1_000_000
@@ -113,16 +114,11 @@ def _unrelated(conversations: Iterable[tuple[str, ...]]) -> Iterator[Prompt]:
 
 
 def _gathered(source: str, prompts: Iterable[Prompt], left_out: dict[str, int] | None = None) -> Prompts:
-    gathered, characters = [], 0
+    gathered, limit = [], SizeLimit(source, MAX_PROMPTS, "prompts", MAX_CHARACTERS)
     held: set[int] = set()  # the prompts of one conversation share their texts, which take memory only once
     for prompt in prompts:
         gathered.append(prompt)
         texts = (*prompt.turns, prompt.response or "")
-        characters += sum(len(text) for text in texts if id(text) not in held)
+        limit.count(sum(len(text) for text in texts if id(text) not in held))
         held = set(map(id, texts))
-        if len(gathered) > MAX_PROMPTS or characters > MAX_CHARACTERS:
-            raise SabartError(
-                f"A study samples from at most {MAX_PROMPTS:,} prompts and {MAX_CHARACTERS:,} characters. "
-                f"Use part of {source}."
-            )
     return Prompts(source, gathered, left_out or {})

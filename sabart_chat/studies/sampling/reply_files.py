@@ -5,18 +5,19 @@ from pathlib import Path
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.reply_files import ReplyRow, read_reply_rows
+from sabart_chat.core.size_limit import SizeLimit
 from sabart_chat.studies.house_style import same_reply
 from sabart_chat.studies.sampling.prompts import MAX_CHARACTERS, MAX_PROMPTS, Prompts
 
 
 def read_replies(path: Path, prompts: Prompts) -> list[ReplyRow]:
     """One for each prompt, in order, and redacted as the prompts were."""
-    wanted, characters, rows = len(prompts.all), 0, []
+    wanted, rows = len(prompts.all), []
+    limit = SizeLimit(path, MAX_PROMPTS, "replies", MAX_CHARACTERS)
     remaining = read_reply_rows(path)
     for row in islice(remaining, wanted):
         rows.append(row)
-        if (characters := characters + len(row.reply)) > MAX_CHARACTERS:
-            raise SabartError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters.")
+        limit.count(len(row.reply))
     if len(rows) < wanted or any(row.reply for row in islice(remaining, MAX_PROMPTS)):
         raise SabartError(
             f"{path} has {'over ' * (len(rows) == wanted)}{len(rows):,} replies for {wanted:,} prompts. "
