@@ -10,7 +10,7 @@ from threading import Event, RLock
 
 from msgspec.structs import replace
 
-from sabart_chat.core.errors import SabartError, Stopped
+from sabart_chat.core.errors import SabartError, Stopped, explaining_full_gpu
 from sabart_chat.core.explanation import WITHHELD, Explanation
 from sabart_chat.core.progress import Progress, silent
 from sabart_chat.core.reply import Reading, Reply
@@ -154,7 +154,8 @@ class Engine:
             if stop and stop.is_set():
                 raise Stopped
         try:
-            yield
+            with explaining_full_gpu("Free some of it, or set CUDA_VISIBLE_DEVICES=-1 to use the CPU."):
+                yield
         finally:
             self._lock.release()
 
