@@ -93,3 +93,10 @@ def test_a_diverging_run_says_so(run, bart, tmp_path):
         "finite"
         in run("train", EXAMPLES, "--base", bart, "--out", tmp_path / "run", *options, fails=True).stderr
     )
+
+
+def test_training_never_looks_for_kernels_on_the_hub(run, bart, tmp_path, monkeypatch):
+    searches = []  # on a CPU a search finds nothing, and on a GPU it downloads code
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda *_, **how: searches.append(how))
+    run("train", EXAMPLES, "--base", bart, "--out", tmp_path / "run", "--steps", 2, "--batch-size", 8)
+    assert not searches
