@@ -28,16 +28,17 @@ class Spellings:
         self._whole = inside | opening
         self._lengths = set(map(len, self._first_words))
         self._inside, self._opening = (sorted({ids[0] for ids in group}) for group in (inside, opening))
-        self._next: dict[TokenIds, set[int]] = defaultdict(set)
-        for ids in self._whole:
+        self._next: dict[TokenIds, dict[int, int]] = defaultdict(dict)  # with the shortest spelling's length
+        for ids in sorted(self._whole, key=len):
             for at in range(1, len(ids)):
-                self._next[ids[:at]].add(ids[at])
+                self._next[ids[:at]].setdefault(ids[at], len(ids))
 
     def first_tokens(self, lead_in: TokenIds) -> list[int]:
         return self._inside if lead_in else self._opening
 
-    def next_tokens(self, begun: TokenIds) -> list[int]:
-        return sorted(self._next.get(begun, ()))
+    def next_tokens(self, begun: TokenIds, room: int) -> list[int]:
+        """Those that lead to a spelling of at most `room` tokens."""
+        return sorted(token for token, length in self._next.get(begun, {}).items() if length <= room)
 
     def is_whole(self, begun: TokenIds) -> bool:
         return begun in self._whole

@@ -1,8 +1,11 @@
 """Properties of the search, on a random model over a few real tokens, where constraints often bite."""
 
+import functools
 import random
 import re
 from collections import defaultdict
+from threading import Event
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,13 +14,17 @@ from hypothesis import strategies as st
 
 from sabart_chat import Decoding
 from sabart_chat.core.checkpoint import Checkpoint
+from sabart_chat.core.errors import Stopped
 from sabart_chat.core.paths import shipped_checkpoint
 from sabart_chat.core.tokens import Tokens
+from sabart_chat.decoding.batch import run_searches
 from sabart_chat.decoding.constraints import PARROT_SPAN, Constraints
-from sabart_chat.decoding.forcing import FittingSearch, LeadInSearch
+from sabart_chat.decoding.forcing import ForcedSearch
 from sabart_chat.decoding.search import BeamSearch
 from sabart_chat.decoding.spellings import Spellings
 
+UNKNOWN = -30.0
+WIDTH_MULTIPLE = 2
 PIECES = [" dog", " Dog", " do", "g", "s", " hot", "-", " cat", " café", " ca", "fe", " a", "."]
 DECODINGS = st.builds(
     Decoding,
@@ -35,40 +42,69 @@ def tokens():
     return Tokens(checkpoint.backbone_file("tokenizer.json"), checkpoint.config.layout)
 
 
-class RandomModel:
-    def __init__(self, tokens, search, seed):
-        self.vocabulary = [tokens.layout.end, *(token for piece in PIECES for token in tokens.pieces(piece))]
-        self.search, self.seed = search, seed
+def random_model(tokens, seed):
+    vocabulary = [tokens.layout.end, *(token for piece in PIECES for token in tokens.pieces(piece))]
 
-    def ranked(self, hypothesis):
-        draw = random.Random(f"{self.seed}{self.search.live[hypothesis].tokens}")
-        weights = np.array([draw.random() ** 3 for _ in self.vocabulary])
-        return sorted(
-            zip(np.log(weights / weights.sum()).tolist(), self.vocabulary, strict=True), reverse=True
-        )
+    @functools.cache
+    def gains(so_far):
+        draw = random.Random(f"{seed}{so_far}")
+        weights = np.array([draw.random() ** 3 for _ in vocabulary])
+        return dict(zip(vocabulary, np.log(weights / weights.sum()).tolist(), strict=True))
 
-    def score(self, hypothesis, tokens):
-        known = {token: log_prob for log_prob, token in self.ranked(hypothesis)}
-        return [known.get(token, -9.0) for token in tokens]
+    return gains
 
 
-def finish(search, model):
-    while search.live:
-        assert len(search.live) <= search.width
-        search.advance(model(search))
-    return search
+def scripted_model(tokens, replies):
+    """Knows a few replies, and what each of their tokens costs: 1, or else as much as a digit after it."""
+    gains = defaultdict(dict)
+    for reply in replies:
+        so_far = ()
+        for word, cost in re.findall(r"( ?[A-Za-z]+|\.|$)(\d?)", reply):
+            (token,) = tokens.pieces(word) or [tokens.layout.end]
+            gains[so_far][token] = -float(cost or 1)
+            so_far += (token,)
+    filler = dict.fromkeys(
+        tokens.pieces(" one two three four five six seven eight nine ten twelve zero"), UNKNOWN
+    )
+    return lambda so_far: filler | gains[so_far]
+
+
+class ModelDecoder:
+    """A decoder of one memory, whose model maps the tokens so far to the next ones' log-probabilities."""
+
+    def __init__(self, model):
+        self.model, self.rows = model, [()]
+
+    def likeliest(self, count):
+        best = np.array([[sorted(self.model(row).items(), key=lambda o: -o[1])[:count] for row in self.rows]])
+        return best[..., 1], best[..., 0].astype(int)
+
+    def score(self, _memory, hypothesis, tokens):
+        return np.array([self.model(self.rows[hypothesis]).get(token, UNKNOWN) for token in tokens])
+
+    def advance(self, _kept, parents, tokens):
+        assert parents.shape[1] % WIDTH_MULTIPLE == 0
+        self.rows = [
+            (*self.rows[at], token) for at, token in zip(parents[0], tokens[0].tolist(), strict=True)
+        ]
+
+
+def force(tokens, decoding, rules, forms, guide, judge, stop=None):
+    search = ForcedSearch(decoding, rules, Spellings(forms, tokens), ModelDecoder(guide), ModelDecoder(judge))
+    return search.run(WIDTH_MULTIPLE, stop)
 
 
 def best(tokens, decoding, source=(), forced=(), **constraints):
-    def model(search):
-        return RandomModel(tokens, search, decoding.seed)
-
-    rules = Constraints(tokens, source, decoding.min_tokens, **constraints)
-    if not forced:
-        return finish(BeamSearch(decoding, rules), model).finished[0].tokens
-    concept = Spellings(forced, tokens)
-    lead_ins = finish(LeadInSearch(decoding, rules, concept), model).best()
-    return finish(FittingSearch(decoding, rules, concept, lead_ins), model).best.tokens
+    model, rules = (
+        random_model(tokens, decoding.seed),
+        Constraints(tokens, source, decoding.min_tokens, **constraints),
+    )
+    if forced:
+        return force(tokens, decoding, rules, forced, random_model(tokens, decoding.seed + 1), model)
+    search = BeamSearch(decoding, rules)
+    backend = SimpleNamespace(width_multiple=WIDTH_MULTIPLE, start=lambda *_: ModelDecoder(model))
+    run_searches(backend, (), [((), search)])
+    return search.finished[0].tokens
 
 
 def runs(ids, span):
@@ -118,30 +154,16 @@ def test_a_ban_holds_inside_a_forced_phrase(tokens, decoding):
     assert not re.search(r"\ba\b", text)
 
 
-class Scripted:
-    """Knows a few replies, and what each of their tokens costs: 1, or else as much as a digit after it."""
-
-    def __init__(self, tokens, search, replies):
-        self.search, self.gains = search, defaultdict(dict)
-        for reply in replies:
-            so_far = ()
-            for word, cost in re.findall(r"( ?[A-Za-z]+|\.|$)(\d?)", reply):
-                (token,) = tokens.pieces(word) or [tokens.layout.end]
-                self.gains[so_far][token] = -float(cost or 1)
-                so_far += (token,)
-
-    def ranked(self, hypothesis):
-        gains = self.gains[self.search.live[hypothesis].tokens]
-        return sorted(((gain, token) for token, gain in gains.items()), reverse=True)
-
-    def score(self, hypothesis, tokens):
-        return [self.gains[self.search.live[hypothesis].tokens].get(token, -30.0) for token in tokens]
+def scripted_reply(tokens, guided, judged, stop=None, **decoding):
+    guide, judge = scripted_model(tokens, guided), scripted_model(tokens, judged)
+    settings = Decoding(min_tokens=0, **decoding), Constraints(tokens, (), 0), {"cat", "cats"}
+    return tokens.text(force(tokens, *settings, guide, judge, stop))
 
 
 @pytest.mark.parametrize(
     ("replies", "expected"),
     [
-        pytest.param(["I like cats4.", "I feed5 my2 cats1."], "I feed my cats.", id="fit beats likelihood"),
+        pytest.param(["I like cats6.", "I feed5 my2 cats1."], "I feed my cats.", id="fit beats likelihood"),
         pytest.param(["I like cats1 lot4.", "I love3 cats2."], "I love cats.", id="the next token counts"),
         pytest.param(["Yes. Cats1.", "Yes I like cats2."], "Yes I like cats.", id="not tacked on"),
         pytest.param(["I like cat3.", "I like cats2."], "I like cats.", id="the likelier form"),
@@ -151,15 +173,23 @@ class Scripted:
     ],
 )
 def test_the_reply_where_the_concept_fits_best_wins(tokens, replies, expected):
-    def model(search):
-        return Scripted(tokens, search, replies)
+    assert scripted_reply(tokens, replies, replies) == expected
 
-    settings = Decoding(min_tokens=0), Constraints(tokens, (), 0), Spellings({"cat", "cats"}, tokens)
-    lead_ins = finish(LeadInSearch(*settings), model).best()
-    assert tokens.text(finish(FittingSearch(*settings, lead_ins), model).best.tokens) == expected
+
+def test_the_guide_proposes_and_the_judge_chooses(tokens):
+    guided = ["I like0 cats0.", "I feed3 my cats3."]
+    judged = ["I like cats9.", "I feed my cats2.", "We0 own0 cats0."]
+    assert scripted_reply(tokens, guided, judged) == "I feed my cats."
 
 
 def test_a_lead_in_leaves_room_to_finish_its_sentence(tokens):
-    search = LeadInSearch(Decoding(max_tokens=8), Constraints(tokens, (), 0), Spellings({"cat"}, tokens))
-    finish(search, lambda search: Scripted(tokens, search, ["I0 think0 that0 you0 have0 a0 cat0."]))
-    assert max(map(len, search.best())) == 4
+    replies = ["I0 think0 that0 you0 have0 a0 cat0.", "I0 like cats."]
+    assert scripted_reply(tokens, replies, replies) == "I think that you have a cat."
+    assert scripted_reply(tokens, replies, replies, max_tokens=11) == "I like cats."
+
+
+def test_a_forced_search_can_be_stopped(tokens):
+    stop = Event()
+    stop.set()
+    with pytest.raises(Stopped):
+        scripted_reply(tokens, ["My cat."], ["My cat."], stop)
