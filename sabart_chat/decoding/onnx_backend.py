@@ -6,21 +6,21 @@
 import functools
 import shutil
 from collections.abc import Sequence
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sabart_chat.core.errors import SabartError
-from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask, pad
+from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
 from sabart_chat.decoding.backend import Floats, Forced, GraphReading, Memory
+from sabart_chat.decoding.onnx_memory import in_given_order, lay_out_memories
 from sabart_chat.decoding.onnx_session import Session
 
 ROUNDED_GRAPHS = ("encoder", "cross", "decoder", "shortlist")
 """The others are small, and keep to one thread: in fp32, how a sum is shared out would change replies."""
 HIDDEN = np.float32(-1e9)
-RESCORED = 12  # candidates whose exact logits correct the normaliser when a given token is scored
+RESCORED = 72  # candidates whose exact logits correct the normaliser when a given token is scored
 
 
 class OnnxBackend:
@@ -59,7 +59,7 @@ class OnnxBackend:
         decoder = OnnxDecoder(self, [memory])
         decoder.read(ids[:-1], scored=slice(None))
         log_probs = np.concatenate([decoder.score(0, place, [token]) for place, token in enumerate(ids[1:])])
-        return Forced(log_probs, decoder.cross_attention())
+        return Forced(log_probs, in_given_order(decoder.cross_attention(), memory))
 
     def run(self, graph: str, **inputs: Any) -> list[Any]:
         return self.session(graph).run(inputs)
@@ -88,7 +88,9 @@ class OnnxDecoder:
 
     def __init__(self, backend: OnnxBackend, memories: Sequence[Memory]) -> None:
         self._backend = backend
-        self._memory_mask, self._cross = _project(backend, memories)
+        states, places, visible = lay_out_memories(memories)
+        self._cross = list(backend.run("cross", states=_even(states), places=places)[0])
+        self._memory_mask = np.where(visible, np.float32(0), HIDDEN)
         _, heads, _, depth = self._cross[0].shape
         self._past = [np.zeros((len(memories), heads, 0, depth), np.float32)] * len(self._cross)
         self._names = [f"{group}{i}" for group in ("past", "cross") for i in range(len(self._cross))]
@@ -111,7 +113,8 @@ class OnnxDecoder:
         if batch < len(self._memory_mask):
             self._memory_mask = _keep(self._memory_mask, kept)
             self._past = [_keep(array, kept) for array in self._past]
-            self._cross = [_keep(array, kept) for array in self._cross]
+            if len(self._cross[0]) > 1:  # a shared row stays whole
+                self._cross = [_keep(array, kept) for array in self._cross]
         ancestors = self._mask[np.array(kept)[:, None], parents]
         itself = np.broadcast_to(_only_itself(width), (batch, width, width))
         self._feed(tokens, np.full(width, self._position), np.concatenate([ancestors, itself], 2))
@@ -138,29 +141,19 @@ class OnnxDecoder:
         return log_probs
 
     def _feed(self, ids: Ids, positions: Ids, mask: Floats) -> None:
+        memory_mask = self._memory_mask.repeat(len(positions), 0)
         self.states, *rest = self._backend.run(
             "decoder",
             table=self._backend.table,
             ids=ids,
             positions=positions,
             mask=mask[:, None],
-            memory_mask=self._memory_mask.repeat(len(positions), 2),
+            memory_mask=memory_mask.reshape(len(self._cross[0]), 1, -1, memory_mask.shape[1]),
             **dict(zip(self._names, self._past + self._cross, strict=True)),
         )
         self._past, self._queries = rest[: len(self._past)], rest[len(self._past) :]
         self._mask, self._position = mask, positions[-1] + 1
         self._log_totals = None
-
-
-def _project(backend: OnnxBackend, memories: Sequence[Memory]) -> tuple[Floats, list[Floats]]:
-    """The padding mask, and each layer's keys and values. A part that memories share is projected once."""
-    parts = {id(part): part for memory in memories for part in memory}
-    starts = dict(zip(parts, accumulate(map(len, parts.values()), initial=0), strict=False))
-    places, present = pad(
-        [[starts[id(p)] + at for p in memory for at in range(len(p))] for memory in memories]
-    )
-    (cross,) = backend.run("cross", states=_even(np.concatenate(list(parts.values()))), places=places)
-    return np.where(present, np.float32(0), HIDDEN)[:, None, None], list(cross)
 
 
 def _even(rows: Floats) -> Floats:

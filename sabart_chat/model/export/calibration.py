@@ -59,18 +59,18 @@ class Calibration:
                 hooks.enter_context(linear.register_forward_pre_hook(record.note_inputs))
                 hooks.enter_context(linear.register_full_backward_hook(record.note_costs))
             _run_both_ways(bart, tokens)
+        self._channel_costs = {  # of rounding the inputs, and of rounding the weights
+            linear: record.input_costs + record.output_costs @ linear.weight.square()
+            for linear, record in self._records.items()
+        }
 
     def take(self, *linears: Any) -> Sample:
         """The sample of one layer, or of several that read the same inputs."""
         records = [self._records.pop(linear) for linear in linears]
-        channel_costs = [  # of rounding the inputs, and of rounding the weights
-            record.input_costs + record.output_costs @ linear.weight.square()
-            for linear, record in zip(linears, records, strict=True)
-        ]
         return Sample(
             torch.cat(records[0].inputs),
             torch.stack([torch.cat(record.token_costs) for record in records]).sum(0),
-            torch.stack(channel_costs).sum(0),
+            torch.stack([self._channel_costs[linear] for linear in linears]).sum(0),
         )
 
 

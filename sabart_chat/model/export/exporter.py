@@ -14,6 +14,8 @@ from sabart_chat.core.tokens import Tokens
 from sabart_chat.core.variants import VARIANTS
 from sabart_chat.model.export import graphs
 from sabart_chat.model.export.calibration import Calibration
+from sabart_chat.model.export.rounding import even_values
+from sabart_chat.model.export.shortlist import Shortlist
 from sabart_chat.model.sabart import Sabart
 
 OPSET = 20
@@ -30,6 +32,7 @@ class Part(NamedTuple):
 
 
 def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, label: str) -> None:
+    """The model is changed on the way, though not what it computes."""
     bart = model.backbone
     embeddings = bart.get_input_embeddings().weight
     if not torch.equal(embeddings, bart.lm_head.weight) or bart.final_logits_bias.any():
@@ -39,7 +42,10 @@ def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, labe
     for name, head in model.heads.items():
         if VARIANTS[name].focus:
             np.save(folder / f"{name}.focus.npy", head.get_parameter("focus").numpy())
-    parts = _parts(model, Input(table), Calibration(bart, tokens))
+    calibration = Calibration(bart, tokens)
+    for attention in (module for module in bart.modules() if hasattr(module, "v_proj")):
+        even_values(attention, calibration.take(attention.out_proj))
+    parts = _parts(model, Input(table), calibration)
     for done, (name, part) in enumerate(parts.items()):
         progress(label, done, len(parts))
         (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
@@ -88,7 +94,7 @@ def _parts(model: Sabart, table: Input, calibration: Calibration) -> dict[str, P
         ),
         "decoder": Part(graphs.Decoder(bart.get_decoder(), calibration), decoder_inputs),
         "shortlist": Part(
-            graphs.Shortlist(bart.lm_head, calibration),
+            Shortlist(bart.lm_head, calibration),
             {"table": table, "states": example(3, width, free=[0]), "count": example(5, free=[0])},
         ),
         "words": Part(

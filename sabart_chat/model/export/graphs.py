@@ -19,21 +19,18 @@ from sabart_chat.model.export.calibration import Calibration
 from sabart_chat.model.export.rounding import Evened, Rounded
 from sabart_chat.model.heads import Graph, word_vectors
 
-# Longer blocks are faster and coarser. With these, top-1 agreement with fp32 just stays above 99%.
-WIDE_BLOCK = 64
-SQUARE_BLOCK = 32
-SHORTLIST_BLOCK = 256
+BLOCK = 64  # a longer one is faster, but takes top-1 agreement with fp32 below 99%
 
 
-def _wide(calibration: Calibration, *parts: Any) -> Evened:
+def _evened(calibration: Calibration, *parts: Any) -> Evened:
     """One or more projections of the same input, as one."""
     weight, bias = torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts])
-    return Evened(weight, bias, calibration.take(*parts), WIDE_BLOCK)
+    return Evened(weight, bias, calibration.take(*parts), BLOCK)
 
 
-def _square(linear: Any) -> Rounded:
-    """So small a product is quicker in short blocks than with its inputs evened."""
-    return Rounded(linear.weight, linear.bias, SQUARE_BLOCK)
+def _output(attention: Any) -> Rounded:
+    """Its inputs are even already: see `even_values`."""
+    return Rounded(attention.out_proj.weight, attention.out_proj.bias, BLOCK)
 
 
 def _attention(heads: int, inputs: list[Tensor | None], *cache_shapes: Any) -> Sequence[Tensor]:
@@ -58,10 +55,10 @@ class Layer(nn.Module):
         super().__init__()
         own = bart_layer.self_attn
         self.heads: int = own.num_heads
-        self.qkv, self.out = _wide(calibration, own.q_proj, own.k_proj, own.v_proj), _square(own.out_proj)
-        self.fc1, self.fc2 = _wide(calibration, bart_layer.fc1), _wide(calibration, bart_layer.fc2)
+        self.qkv, self.out = _evened(calibration, own.q_proj, own.k_proj, own.v_proj), _output(own)
+        self.fc1, self.fc2 = _evened(calibration, bart_layer.fc1), _evened(calibration, bart_layer.fc2)
         if memory := getattr(bart_layer, "encoder_attn", None):
-            self.memory_query, self.memory_out = _square(memory.q_proj), _square(memory.out_proj)
+            self.memory_query, self.memory_out = _evened(calibration, memory.q_proj), _output(memory)
         self.bart = bart_layer
 
     def attend_to_self(self, x: Tensor, mask: Tensor | None = None, *past: Tensor) -> tuple[Tensor, ...]:
@@ -73,8 +70,9 @@ class Layer(nn.Module):
         self, x: Tensor, mask: Tensor, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor]:
         q = self.memory_query(x)
-        (read,) = _attention(self.heads, [q, keys, values, None, None, mask])
-        return self.bart.encoder_attn_layer_norm(x + self.memory_out(read)), q
+        by_row = q.reshape(keys.shape[0], mask.shape[2], q.shape[2])
+        (read,) = _attention(self.heads, [by_row, keys, values, None, None, mask])
+        return self.bart.encoder_attn_layer_norm(x + self.memory_out(read.reshape(x.shape))), q
 
     def feed_forward(self, x: Tensor) -> Tensor:
         bart = self.bart
@@ -113,7 +111,7 @@ class Cross(nn.Module):
         self.count = 2 * len(attentions)
         self.heads, self.depth = attentions[0].num_heads, attentions[0].head_dim
         parts = (part for attention in attentions for part in (attention.k_proj, attention.v_proj))
-        self.project = _wide(calibration, *parts)
+        self.project = _evened(calibration, *parts)
 
     def forward(self, states: Tensor, places: Tensor) -> Tensor:
         """[S, E] and each memory's places among them [B, L] -> keys and values [2 * layers, B, H, L, D]."""
@@ -139,7 +137,7 @@ class Decoder(Stack):
         ids: Tensor,  # [B, N]
         positions: Tensor,  # [N]
         mask: Tensor,  # [B, 1, N, T + N] added to the scores
-        memory_mask: Tensor,  # [B, 1, N, L]
+        memory_mask: Tensor,  # [B, 1, N, L], or [1, 1, B * N, L] where the memories share one row
         past: list[Tensor],  # keys and values of each layer, [B, H, T, D]
         cross: list[Tensor],  # keys and values of each layer, from `Cross`
     ) -> tuple[Tensor, ...]:
@@ -152,25 +150,6 @@ class Decoder(Stack):
             cache += keys_and_values
             queries.append(query)
         return x, *cache, *queries
-
-
-class Shortlist(nn.Module):
-    """Eq. 21 in two passes: a coarse one over the vocabulary, then exact logits for its best."""
-
-    def __init__(self, head: Any, calibration: Calibration) -> None:
-        super().__init__()
-        no_bias = torch.zeros(head.out_features)
-        self.coarse = Evened(head.weight, no_bias, calibration.take(head), SHORTLIST_BLOCK, bits=4)
-
-    def forward(self, table: Tensor, states: Tensor, count: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """[R, E] -> log-probabilities and tokens [R, count], and the log of the normaliser [R, 1]."""
-        logits = self.coarse(states)
-        coarse, tokens = logits.log_softmax(-1).topk(count.shape[0])
-        log_total = logits.gather(1, tokens[:, :1]) - coarse[:, :1]
-        exact = (F.embedding(tokens, table).float() @ states[..., None])[..., 0] - log_total
-        correction = (1 + (exact.exp() - coarse.exp()).sum(-1, keepdim=True)).log()
-        log_probs, order = (exact - correction).topk(count.shape[0])
-        return log_probs, tokens.gather(1, order), log_total + correction
 
 
 class Words(nn.Module):

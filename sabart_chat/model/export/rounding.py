@@ -1,4 +1,4 @@
-"""Linear layers whose weights and inputs are rounded to a few bits, with as little harm as may be.
+"""Linear layers whose weights and inputs are rounded to 8 bits, with as little harm as may be.
 
 Each block of a row, of weights or of inputs, has its own scale. One scale for a whole tensor would
 couple the rows of a batch, and its kernel overflows on CPUs without VNNI.
@@ -7,6 +7,7 @@ Shapes: K input channels, N output channels, T tokens.
 """
 
 import math
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from sabart_chat.model.export.calibration import Sample
 
+ZERO = 128  # the byte that stands for it
 GROUP = 32  # channels that are rotated together
 SIZE_FLOOR = 0.3  # of the mean: a channel that was quiet in the sample may be loud elsewhere
 TOKEN_FLOOR = 0.02  # of the mean: the first token costs little, but its states are huge
@@ -25,14 +27,12 @@ STRIDE = 64  # channels whose rounding errors are passed on in one product
 class Rounded(nn.Module):
     """ONNX Runtime's MatMulNBits, which rounds inputs to 8 bits. `inputs` guide the weights' rounding."""
 
-    def __init__(
-        self, weight: Tensor, bias: Tensor, block: int, bits: int = 8, inputs: Tensor | None = None
-    ) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, block: int, inputs: Tensor | None = None) -> None:
         super().__init__()
         count, width = weight.shape
-        self.layout = {"N": count, "K": width, "bits": bits, "block_size": block, "accuracy_level": 4}
+        self.layout = {"N": count, "K": width, "bits": 8, "block_size": block, "accuracy_level": 4}
         feedback = None if inputs is None else _feedback(inputs)
-        chunks = (_round(rows, block, bits, feedback) for rows in weight.split(CHUNK))
+        chunks = (_round(rows, block, feedback) for rows in weight.split(CHUNK))
         levels, scales = zip(*chunks, strict=True)
         self.levels, self.scales = nn.Buffer(torch.cat(levels)), nn.Buffer(torch.cat(scales))
         self.bias = nn.Buffer(bias.detach())
@@ -55,22 +55,17 @@ class Evened(nn.Module):
     rotation spreads any spike over its group. That lets blocks be long, and long blocks are fast.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, sample: Sample, block: int, bits: int = 8) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, sample: Sample, block: int) -> None:
         super().__init__()
-        counted = sample.token_costs > 0
-        inputs, shares = sample.inputs[counted].float(), _relative(sample.token_costs[counted])
-        self.centre = nn.Buffer(shares @ inputs / len(inputs))
-        inputs = (inputs - self.centre) * (shares[:, None] + TOKEN_FLOOR).sqrt()
-        costs, sizes = _relative(sample.channel_costs), _relative(inputs.square().sum(0))
+        centre, factors, inputs = _balance(sample)
         # Without mixed signs, the rotation would gather a group's mean into one spike.
-        signs = torch.randint(2, sizes.shape, generator=torch.Generator().manual_seed(0)) * 2 - 1
-        self.factors = nn.Buffer(signs * ((costs + SIZE_FLOOR) / (sizes + SIZE_FLOOR)) ** 0.25)
-        self.rotation = nn.Buffer(_hadamard(math.gcd(GROUP, len(sizes))))
+        signs = torch.randint(2, factors.shape, generator=torch.Generator().manual_seed(0)) * 2 - 1
+        self.centre, self.factors = nn.Buffer(centre), nn.Buffer(signs * factors)
+        self.rotation = nn.Buffer(_hadamard(math.gcd(GROUP, len(factors))))
         self.rounded = Rounded(
             self._rotate(weight / self.factors),
             bias + weight @ self.centre,
             block,
-            bits,
             self._rotate(inputs * self.factors),
         )
 
@@ -82,19 +77,41 @@ class Evened(nn.Module):
         return (x.reshape(-1, len(self.rotation)) @ self.rotation).reshape(x.shape)
 
 
-def _round(weight: Tensor, block: int, bits: int, feedback: Tensor | None) -> tuple[Tensor, Tensor]:
+def even_values(attention: Any, sample: Sample) -> None:
+    """Centre and scale an attention's values, so that its output layer gets even inputs for free.
+
+    Its result is a weighted mean of the values, so that layer can undo the change.
+    """
+    centre, factors, _ = _balance(sample)
+    values, out = attention.v_proj, attention.out_proj
+    values.weight.mul_(factors[:, None])
+    values.bias.sub_(centre).mul_(factors)
+    out.bias.add_(out.weight @ centre)
+    out.weight.div_(factors)
+
+
+def _balance(sample: Sample) -> tuple[Tensor, Tensor, Tensor]:
+    """Each channel's centre and factor, and the centred inputs, each as large as it is costly."""
+    counted = sample.token_costs > 0
+    inputs, shares = sample.inputs[counted].float(), _relative(sample.token_costs[counted])
+    centre = shares @ inputs / len(inputs)
+    inputs = (inputs - centre) * (shares[:, None] + TOKEN_FLOOR).sqrt()
+    costs, sizes = _relative(sample.channel_costs), _relative(inputs.square().sum(0))
+    return centre, ((costs + SIZE_FLOOR) / (sizes + SIZE_FLOOR)) ** 0.25, inputs
+
+
+def _round(weight: Tensor, block: int, feedback: Tensor | None) -> tuple[Tensor, Tensor]:
     """The levels, packed as MatMulNBits reads them, and each block's scale."""
-    width, half = weight.shape[1], 2 ** (bits - 1)
+    width = weight.shape[1]
     blocks = F.pad(weight, (0, -width % block)).view(len(weight), -1, block)
     peaks = blocks.gather(2, blocks.abs().argmax(2, keepdim=True))[..., 0]
-    scales = torch.where(peaks == 0, 1, peaks / -half)  # the levels reach one further below zero
+    scales = torch.where(peaks == 0, 1, peaks / -ZERO)  # the levels reach one further below zero
     steps = scales.repeat_interleave(block, 1)[:, :width]
     if feedback is None:
-        levels = (weight / steps).round().clamp(-half, half - 1)
+        levels = (weight / steps).round().clamp(-ZERO, ZERO - 1)
     else:
-        levels = _round_in_turn(weight.T.contiguous(), steps.T.contiguous(), half, feedback).T
-    packed = (F.pad(levels, (0, -width % block)) + half).to(torch.uint8).reshape(blocks.shape)
-    return packed if bits == 8 else packed[..., ::2] | packed[..., 1::2] << 4, scales
+        levels = _round_in_turn(weight.T.contiguous(), steps.T.contiguous(), feedback).T
+    return (F.pad(levels, (0, -width % block)) + ZERO).to(torch.uint8).reshape(blocks.shape), scales
 
 
 def _feedback(inputs: Tensor) -> Tensor:
@@ -105,14 +122,14 @@ def _feedback(inputs: Tensor) -> Tensor:
     return (factor / factor.diagonal()).T.contiguous()
 
 
-def _round_in_turn(weight: Tensor, steps: Tensor, half: int, feedback: Tensor) -> Tensor:
+def _round_in_turn(weight: Tensor, steps: Tensor, feedback: Tensor) -> Tensor:
     """GPTQ (Frantar et al., 2023), on [K, N]: each channel makes up for the errors before it."""
     levels, errors = torch.empty_like(weight), torch.empty_like(weight)
     for first in range(0, len(weight), STRIDE):
         wanted = weight[first : first + STRIDE] + feedback[first : first + STRIDE, :first] @ errors[:first]
         for k, row in enumerate(wanted, first):
             row.addmv_(errors[first:k].T, feedback[k, first:k])
-            levels[k] = row.div_(steps[k]).round_().clamp_(-half, half - 1)
+            levels[k] = row.div_(steps[k]).round_().clamp_(-ZERO, ZERO - 1)
             errors[k] = weight[k] - row * steps[k]
     return levels
 
