@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from threading import Event
 
 import numpy as np
 
 from sabart_chat.core.errors import Stopped
 from sabart_chat.decoding.backend import Backend, Decoder, Memory
-from sabart_chat.decoding.search import Option, Search
+from sabart_chat.decoding.search import BeamSearch, Option
 
 FIRST_LOOK = 12  # enough candidates for nearly every step; more are fetched when constraints bar them
 
 
 def run_searches(
-    backend: Backend, prefix: Sequence[int], jobs: Sequence[tuple[Memory, Search]], stop: Event | None = None
+    backend: Backend,
+    prefix: Sequence[int],
+    jobs: Sequence[tuple[Memory, BeamSearch]],
+    stop: Event | None = None,
 ) -> None:
     """Advance every search until it is over."""
-    by_width: dict[int, list[tuple[Memory, Search]]] = defaultdict(list)
+    by_width: dict[int, list[tuple[Memory, BeamSearch]]] = defaultdict(list)
     for job in jobs:
         width = job[1].width
         by_width[width + -width % backend.width_multiple].append(job)
@@ -26,11 +30,11 @@ def run_searches(
         _run(backend.start(memories, prefix), list(searches), width, stop)
 
 
-def _run(decoder: Decoder, searches: list[Search], width: int, stop: Event | None) -> None:
+def _run(decoder: Decoder, searches: list[BeamSearch], width: int, stop: Event | None) -> None:
     while not (stop and stop.is_set()):
         step = _Step(decoder)
         for place, search in enumerate(searches):
-            search.advance(_NextTokens(step, place))
+            search.advance(partial(step.ranked, place))
         kept = _fill_gaps([bool(search.live) for search in searches])
         if not kept:
             return
@@ -53,31 +57,22 @@ class _Step:
     """One step's candidates for the whole batch, fetched once for each depth."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self.decoder = decoder
+        self._decoder = decoder
         self._looks: dict[int, tuple[list[list[list[float]]], list[list[list[int]]]]] = {}
 
-    def likeliest(self, count: int, memory: int, hypothesis: int) -> list[Option]:
-        if count not in self._looks:
-            log_probs, tokens = self.decoder.likeliest(count)
-            self._looks[count] = log_probs.tolist(), tokens.tolist()
-        all_log_probs, all_tokens = self._looks[count]
-        return list(zip(all_log_probs[memory][hypothesis], all_tokens[memory][hypothesis], strict=True))
-
-
-class _NextTokens:
-    def __init__(self, step: _Step, memory: int) -> None:
-        self._step, self._memory = step, memory
-
-    def ranked(self, hypothesis: int) -> Iterator[Option]:
+    def ranked(self, memory: int, hypothesis: int) -> Iterator[Option]:
         count = FIRST_LOOK
-        options = self._step.likeliest(count, self._memory, hypothesis)
+        options = self._likeliest(count, memory, hypothesis)
         yield from options
         while len(options) == count:
             seen = {token for _, token in options}
             count *= 6
-            options = self._step.likeliest(count, self._memory, hypothesis)
+            options = self._likeliest(count, memory, hypothesis)
             yield from (option for option in options if option[1] not in seen)
 
-    def score(self, hypothesis: int, tokens: Sequence[int]) -> list[float]:
-        log_probs: list[float] = self._step.decoder.score(self._memory, hypothesis, tokens).tolist()
-        return log_probs
+    def _likeliest(self, count: int, memory: int, hypothesis: int) -> list[Option]:
+        if count not in self._looks:
+            log_probs, tokens = self._decoder.likeliest(count)
+            self._looks[count] = log_probs.tolist(), tokens.tolist()
+        all_log_probs, all_tokens = self._looks[count]
+        return list(zip(all_log_probs[memory][hypothesis], all_tokens[memory][hypothesis], strict=True))

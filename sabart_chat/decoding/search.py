@@ -4,10 +4,10 @@ It ranks, ends and stops as the beam search of transformers does. Greedy search 
 Sampling is a beam of one whose next token is drawn.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from operator import attrgetter
-from typing import Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -28,26 +28,8 @@ class Hypothesis(Struct, frozen=True, gc=False):
     """Its place among the hypotheses of the step before."""
 
 
-class NextTokens(Protocol):
-    """The model's view of what may follow each hypothesis of one search."""
-
-    def ranked(self, hypothesis: int) -> Iterable[Option]:
-        """The whole vocabulary, likeliest first, computed only as far as it is read."""
-
-    def score(self, hypothesis: int, tokens: Sequence[int]) -> list[float]: ...
-
-
-class Search(Protocol):
-    """What a batch advances, one token at a time."""
-
-    width: int
-    """The most hypotheses that are ever live."""
-
-    @property
-    def live(self) -> list[Hypothesis]:
-        """Empty when the search is over."""
-
-    def advance(self, next_tokens: NextTokens) -> None: ...
+Ranking = Callable[[int], Iterable[Option]]
+"""Every token that may follow the hypothesis at a place, likeliest first, computed only as it is read."""
 
 
 class BeamSearch:
@@ -56,36 +38,33 @@ class BeamSearch:
         self._random = np.random.default_rng(decoding.seed) if decoding.strategy == "sample" else None
         self.width = 1 if decoding.strategy in ("greedy", "sample") else decoding.beams
         self.live = [Hypothesis()]
+        """Empty when the search is over."""
         self.finished: list[Hypothesis] = []
         """Best first."""
 
-    def advance(self, next_tokens: NextTokens) -> None:
-        candidates = [
-            candidate
-            for place, hypothesis in enumerate(self.live)
-            for candidate in self._extend(hypothesis, place, next_tokens)
-        ]
-        candidates.sort(key=attrgetter("log_prob"), reverse=True)
-        if candidates and len(candidates[0].tokens) == self._decoding.max_tokens:
-            self._finish(candidates[: self.width])
+    def advance(self, ranking: Ranking) -> None:
+        extensions = [self._extend(live, place, ranking(place)) for place, live in enumerate(self.live)]
+        candidates = heapq.merge(*extensions, key=attrgetter("log_prob"), reverse=True)
+        best = list(islice(candidates, self.width))
+        if best and len(best[0].tokens) == self._decoding.max_tokens:
+            self._finish(best)
             self.live = []
             return
         end = self._constraints.end
-        self.live = [*islice((c for c in candidates if c.tokens[-1] != end), self.width)]
-        self._finish([c for c in candidates[: self.width] if c.tokens[-1] == end])
+        self.live = [*islice((c for c in chain(best, candidates) if c.tokens[-1] != end), self.width)]
+        self._finish([c for c in best if c.tokens[-1] == end])
         if len(self.finished) == self.width and not self._may_improve():
             self.live = []
 
-    def _extend(self, hypothesis: Hypothesis, place: int, next_tokens: NextTokens) -> list[Hypothesis]:
+    def _extend(self, hypothesis: Hypothesis, place: int, ranked: Iterable[Option]) -> Iterator[Hypothesis]:
         tokens = hypothesis.tokens
         allowed = self._constraints.allowed_after(tokens, last=len(tokens) + 1 == self._decoding.max_tokens)
-        options = self._choose(next_tokens.ranked(place), allowed)
-        return [Hypothesis((*tokens, token), hypothesis.log_prob + gain, place) for gain, token in options]
+        for gain, token in self._choose(option for option in ranked if allowed(option[1])):
+            yield Hypothesis((*tokens, token), hypothesis.log_prob + gain, place)
 
-    def _choose(self, ranked: Iterable[Option], allowed: Callable[[int], bool]) -> list[Option]:
-        options = (option for option in ranked if allowed(option[1]))
+    def _choose(self, options: Iterable[Option]) -> Iterable[Option]:
         if self._random is None:
-            return list(islice(options, self.width + 1))  # one more, since one may be the end
+            return options
         pool = list(islice(options, SAMPLING_CANDIDATES))
         chances = np.exp((np.array([gain for gain, _ in pool]) - pool[0][0]) / self._decoding.temperature)
         nucleus = np.cumsum(chances)
