@@ -73,9 +73,9 @@ def load_backbone(folder: Path, **options: Any) -> Any:
         raise SabartError(f"{folder} is not loaded: it holds an adapter, not only a model.")
     logging.disable_progress_bar()
     logging.set_verbosity_error()
-    return AutoModelForSeq2SeqLM.from_pretrained(
-        folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False, **options
-    )
+    # By default, transformers downloads and runs the hub's kernels for whichever device the model is on.
+    no_outside_code = {"use_safetensors": True, "trust_remote_code": False, "use_kernels": False}
+    return AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32, **no_outside_code, **options)
 
 
 def load_adapter(backbone: Any, folder: Path, trainable: bool = False) -> Any:

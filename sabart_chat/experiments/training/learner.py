@@ -97,9 +97,11 @@ class Learner:
 
     def _backbone(self) -> tuple[Any, Any]:
         """The backbone with any LoRA inside it, and peft's handle on that LoRA."""
-        # By default, transformers downloads and runs kernels from the hub once a model trains on a GPU.
-        backbone = load_backbone(self.origin.folder, use_kernels=False)
-        checkpoint, rank = self.origin.checkpoint, self.recipe.lora_rank
+        backbone, checkpoint, rank = (
+            load_backbone(self.origin.folder),
+            self.origin.checkpoint,
+            self.recipe.lora_rank,
+        )
         if checkpoint and checkpoint.config.backbone.weights == "lora":
             adapted = load_adapter(backbone, checkpoint.folder, trainable=True)
             if rank is None:
