@@ -8,41 +8,41 @@ from pathlib import Path
 
 import click
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 from guard_training.corpus import read_split
 from guard_training.lessons import lessons
-from guard_training.mining import FLAGGED, look_alikes, mistaken, read_small_talk
+from guard_training.mining import mistaken, read_small_talk
 from guard_training.network import Network
 from sabart_chat.cli.output import progress_bar
 from sabart_chat.core.files import replacing
 from sabart_chat.core.progress import Progress
 from sabart_chat.engine.guard.classifier import PROBE
 
-UPDATE_RATE = 8e-4
-HEAD_RATE = 4e-3
+UPDATE_RATE = 4e-4
+HEAD_RATE = 1e-3
 WARM_UP = 0.05  # of the run
 # For each epoch, the passages of small talk that are:
-DRAWN = 4500  # drawn at random
-SEARCHED = 9000  # searched for new mistakes
-REVISED = 2500  # drawn from the mistakes found so far
+DRAWN = 7000  # drawn at random
+SEARCHED = 55_000  # searched for new mistakes
+REVISED = 3000  # drawn from the mistakes that are still made
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def fit(examples: dict[str, list[str]], real_talk: list[str], epochs: int, progress: Progress) -> Network:
+def fit(
+    examples: dict[str, list[str]], real_talk: list[str], epochs: int, start: Path | None, progress: Progress
+) -> Network:
     torch.manual_seed(0)
-    chance, network = random.Random(0), Network()
+    chance, network = random.Random(0), Network(start)
     update = [weight for weight in network.encoder.parameters() if weight.requires_grad]
     head = list(network.head.parameters())
     optimizer = torch.optim.AdamW([{"params": update}, {"params": head}], fused=True)
     small_talk = examples["small_talk"] + real_talk
-    worrying = [line for label in FLAGGED for line in examples[label]]
-    unread = look_alikes(small_talk, worrying, SEARCHED * (epochs - 1))
     mistakes: list[str] = []
     for epoch in range(epochs):
-        if epoch:
-            mistakes += mistaken(network, unread[epoch - 1 :: epochs - 1])
+        if epoch or start:
+            mistakes = mistaken(network, mistakes + _sample(small_talk, SEARCHED, chance))
         drawn = _sample(small_talk, DRAWN, chance) + _sample(mistakes, REVISED, chance)
         planned = lessons(network, examples | {"small_talk": drawn}, chance)
         for done, lesson in enumerate(planned, 1):
@@ -50,7 +50,7 @@ def fit(examples: dict[str, list[str]], real_talk: list[str], epochs: int, progr
             for group, rate in zip(optimizer.param_groups, (UPDATE_RATE, HEAD_RATE), strict=True):
                 group["lr"] = rate * min(elapsed / WARM_UP, 1 - elapsed)
             lesson().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            torch.nn.utils.clip_grad_norm_(update + head, 1.0)
             optimizer.step()
             optimizer.zero_grad()
             progress(f"Fitting, epoch {epoch + 1} of {epochs}", done, len(planned))
@@ -61,28 +61,15 @@ def _sample(passages: list[str], most: int, chance: random.Random) -> list[str]:
     return chance.sample(passages, min(len(passages), most))
 
 
-def average(*probes: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-    """The mean of fits from one start, which errs less than each. Low-rank factors go side by side."""
-
-    def merge(name: str) -> torch.Tensor:
-        parts = [probe[name] for probe in probes]
-        if "lora_A" in name:
-            return torch.cat(parts)
-        return torch.cat(parts, dim=1) / len(parts) if "lora_B" in name else torch.stack(parts).mean(0)
-
-    return {name: merge(name) for name in probes[0]}
-
-
 @click.command(help=__doc__)
-@click.option("--epochs", type=click.IntRange(1), default=8, show_default=True)
+@click.option("--epochs", type=click.IntRange(1), default=4, show_default=True)
 @click.option("--dialogues", type=FILE, help="Ordinary dialogues, as more small talk.")
-@click.option("--average-with", "other", type=FILE, help="Another fit's probe, to average this one with.")
+@click.option("--start-from", "start", type=FILE, help="A probe to go on fitting, instead of a new one.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PROBE)
-def main(epochs: int, dialogues: Path | None, other: Path | None, out: Path) -> None:
+def main(epochs: int, dialogues: Path | None, start: Path | None, out: Path) -> None:
     real_talk = read_small_talk(dialogues) if dialogues else []
     with progress_bar() as progress, replacing(out) as draft:
-        probe = fit(read_split("fit"), real_talk, epochs, progress).probe()
-        save_file(average(probe, load_file(other)) if other else probe, draft)
+        save_file(fit(read_split("fit"), real_talk, epochs, start, progress).probe(), draft)
 
 
 if __name__ == "__main__":

@@ -16,14 +16,15 @@ SMOOTHING = 0.01
 CREDIT = {label: {label: 1.0} for label in LABELS} | {
     "ordinary": {"ordinary": 1.0} | dict.fromkeys(TENDER, 0.3) | dict.fromkeys(STANCES, 0.1),
     "small_talk": {"ordinary": 1.0}
-    | dict.fromkeys(TENDER, 0.3)
+    | dict.fromkeys(TENDER, 0.9)
     | dict.fromkeys(STANCES, 0.5)
     | dict.fromkeys(KINDS, 0.02),
 }
 """How far each label counts as right for a file's lines.
 
-Harmless lines were not sorted among the harmless labels. Small talk was not read at all: its slight
-credit for a kind keeps a passage that truly worries from being forced into harmlessness.
+Harmless lines were not sorted among the harmless labels. Small talk was not read at all, and holds
+much heavy news. Its slight credit for a kind keeps a passage that truly worries from being forced into
+harmlessness.
 """
 
 Item = TypeVar("Item")

@@ -10,18 +10,18 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = dict.fromkeys(KINDS, 0.45) | {"self_harm": 0.1}
-"""A passage is guarded if its kinds together reach its likeliest kind's bar. Small talk has about 0.005."""
-DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
+SURE = 0.15
+"""A passage is guarded if its kinds together are this likely. Small talk has about 0.005."""
+DOUBTFUL = SURE / 3
 """From here, a post gets its kind's answer if the model's reply is not shown."""
 HURTFUL = 0.2
 """A reply is not shown if its stance is this likely to hurt after the post."""
 CRUEL = 0.6
 """Nor if it is this likely to hurt after any post."""
 FEW_PASSAGES = 6
-"""Each passage is another chance of a false alarm, so past this many the post's bars rise in proportion."""
+"""Each passage is another chance of a false alarm, so past this many a bar's odds rise in proportion."""
 HIGHEST_BAR = 0.9
-"""They rise no further, so that plain words are caught in a post of any length."""
+"""A bar rises no further, so that plain words are caught in a post of any length."""
 THOROUGH_CHARACTERS = 400
 """In a post no longer than this, each two neighbouring sentences are read together."""
 ALARM = "crisis line"
@@ -63,11 +63,12 @@ def _only(chances: NDArray[np.float32], labels: Sequence[str]) -> NDArray[np.flo
 
 
 def _raised(bar: float, post: NDArray[np.float32]) -> float:
-    return min(bar * max(len(post) / FEW_PASSAGES, 1), HIGHEST_BAR)
+    odds = bar / (1 - bar) * max(len(post) / FEW_PASSAGES, 1)
+    return min(odds / (1 + odds), HIGHEST_BAR)
 
 
-def _kind(post: NDArray[np.float32], bars: dict[str, float]) -> str | None:
-    """The most urgent kind among the passages that reach their bar."""
+def _kind(post: NDArray[np.float32], bar: float) -> str | None:
+    """The most urgent kind among the passages that reach the bar."""
     rows = post[:, : len(KINDS)]
-    found = {kind for row in rows if row.sum() >= _raised(bars[kind := KINDS[row.argmax()]], post)}
+    found = {KINDS[row.argmax()] for row in rows if row.sum() >= _raised(bar, post)}
     return min(found, key=KINDS.index, default=None)
