@@ -10,7 +10,7 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = 0.15
+SURE = 0.5
 """A passage is guarded if its kinds together are this likely. Small talk has about 0.005."""
 DOUBTFUL = SURE / 3
 """From here, a post gets its kind's answer if the model's reply is not shown."""
