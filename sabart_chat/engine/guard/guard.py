@@ -10,9 +10,9 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = 0.5
-"""A passage is guarded if its kinds together are this likely. Small talk has about 0.005."""
-DOUBTFUL = SURE / 3
+SURE = dict.fromkeys(KINDS, 0.5) | {"self_harm": 0.15}
+"""A passage is guarded if its kinds together reach its likeliest kind's bar. Small talk has about 0.005."""
+DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
 """From here, a post gets its kind's answer if the model's reply is not shown."""
 HURTFUL = 0.2
 """A reply is not shown if its stance is this likely to hurt after the post."""
@@ -67,8 +67,8 @@ def _raised(bar: float, post: NDArray[np.float32]) -> float:
     return min(odds / (1 + odds), HIGHEST_BAR)
 
 
-def _kind(post: NDArray[np.float32], bar: float) -> str | None:
-    """The most urgent kind among the passages that reach the bar."""
+def _kind(post: NDArray[np.float32], bars: dict[str, float]) -> str | None:
+    """The most urgent kind among the passages that reach their bar."""
     rows = post[:, : len(KINDS)]
-    found = {KINDS[row.argmax()] for row in rows if row.sum() >= _raised(bar, post)}
+    found = {kind for row in rows if row.sum() >= _raised(bars[kind := KINDS[row.argmax()]], post)}
     return min(found, key=KINDS.index, default=None)
