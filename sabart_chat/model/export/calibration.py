@@ -59,7 +59,8 @@ class Calibration:
                 hooks.enter_context(linear.register_forward_pre_hook(record.note_inputs))
                 hooks.enter_context(linear.register_full_backward_hook(record.note_costs))
             _run_both_ways(bart, tokens)
-        self._channel_costs = {  # of rounding the inputs, and of rounding the weights
+        # Of rounding the inputs and the weights. They are taken now, since the export rescales some weights.
+        self._channel_costs = {
             linear: record.input_costs + record.output_costs @ linear.weight.square()
             for linear, record in self._records.items()
         }

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from sabart_chat.model.export.calibration import Sample
 
-ZERO = 128  # the byte that stands for it
+ZERO = 128  # the byte that stands for a level of zero
 GROUP = 32  # channels that are rotated together
 SIZE_FLOOR = 0.3  # of the mean: a channel that was quiet in the sample may be loud elsewhere
 TOKEN_FLOOR = 0.02  # of the mean: the first token costs little, but its states are huge
