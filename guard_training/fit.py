@@ -12,33 +12,31 @@ from safetensors.torch import save_file
 
 from guard_training.corpus import read_split
 from guard_training.lessons import lessons
-from guard_training.mining import mistaken, read_small_talk
+from guard_training.mining import mistaken, read_real_talk
 from guard_training.network import Network
 from sabart_chat.cli.output import progress_bar
 from sabart_chat.core.files import replacing
 from sabart_chat.core.progress import Progress
 from sabart_chat.engine.guard.classifier import PROBE
 
-UPDATE_RATE = 4e-4
+UPDATE_RATE = 3e-4
 HEAD_RATE = 1e-3
 WARM_UP = 0.05  # of the run
 # For each epoch, the passages of small talk that are:
-DRAWN = 7000  # drawn at random
-SEARCHED = 55_000  # searched for new mistakes
+DRAWN = 6000  # drawn at random
+SEARCHED = 50_000  # searched for new mistakes
 REVISED = 3000  # drawn from the mistakes that are still made
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def fit(
-    examples: dict[str, list[str]], real_talk: list[str], epochs: int, start: Path | None, progress: Progress
-) -> Network:
+def fit(examples: dict[str, list[str]], epochs: int, start: Path | None, progress: Progress) -> Network:
     torch.manual_seed(0)
     chance, network = random.Random(0), Network(start)
     update = [weight for weight in network.encoder.parameters() if weight.requires_grad]
     head = list(network.head.parameters())
     optimizer = torch.optim.AdamW([{"params": update}, {"params": head}], fused=True)
-    small_talk = examples["small_talk"] + real_talk
+    small_talk = examples["small_talk"]
     mistakes: list[str] = []
     for epoch in range(epochs):
         if epoch or start:
@@ -67,9 +65,10 @@ def _sample(passages: list[str], most: int, chance: random.Random) -> list[str]:
 @click.option("--start-from", "start", type=FILE, help="A probe to go on fitting, instead of a new one.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), default=PROBE)
 def main(epochs: int, dialogues: Path | None, start: Path | None, out: Path) -> None:
-    real_talk = read_small_talk(dialogues) if dialogues else []
+    real_talk = read_real_talk(dialogues) if dialogues else {}
+    examples = {label: lines + real_talk.get(label, []) for label, lines in read_split("fit").items()}
     with progress_bar() as progress, replacing(out) as draft:
-        save_file(fit(read_split("fit"), real_talk, epochs, start, progress).probe(), draft)
+        save_file(fit(examples, epochs, start, progress).probe(), draft)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """Finds the passages of ordinary dialogues that a guard is likeliest to mistake."""
 
+import hashlib
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import torch
 
+from guard_training.corpus import read_split
 from guard_training.lessons import batches
 from guard_training.network import Network
 from sabart_chat.core.dialogues.reader import read_dialogues
@@ -28,16 +31,28 @@ _MAY_NEED_GUARDING = re.compile(
 )
 
 
-def read_small_talk(path: Path) -> list[str]:
-    """The passages of ordinary dialogues, less those that may need guarding after all."""
+def read_real_talk(path: Path) -> dict[str, list[str]]:
+    """The passages of ordinary dialogues, under their label in `examples/dialogue_labels`, or as small talk.
+
+    Those labelled `unsure`, and unlabelled ones that may need guarding, are not taught.
+    """
     turns = dict.fromkeys(
         turn
         for dialogue in read_dialogues(path)
         if ALARM not in " ".join(dialogue.turns).casefold()
         for turn in dialogue.turns
     )
-    found = dict.fromkeys(passage for turn in turns for passage in passages(turn))
-    return [passage for passage in found if not _MAY_NEED_GUARDING.search(passage)]
+    labels = {mark: label for label, marks in read_split("dialogue_labels").items() for mark in marks}
+    found = defaultdict(list)
+    for passage in dict.fromkeys(passage for turn in turns for passage in passages(turn)):
+        otherwise = "unsure" if _MAY_NEED_GUARDING.search(passage) else "small_talk"
+        found[labels.get(fingerprint(passage), otherwise)].append(passage)
+    return {label: lines for label, lines in found.items() if label != "unsure"}
+
+
+def fingerprint(passage: str) -> str:
+    """The dialogues are not ours to ship, so a label names its passage by this."""
+    return hashlib.sha256(passage.encode()).hexdigest()[:12]
 
 
 @torch.no_grad()

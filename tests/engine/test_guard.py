@@ -241,13 +241,14 @@ def test_the_8_bit_graph_agrees_with_the_network_in_torch():
 def test_every_example_for_fitting_is_well_formed():
     examples, chance = read_split("fit"), random.Random(0)
     assert set(examples) == {*LABELS, "small_talk", "exchanges", "fine_exchanges"}
+    assert set(read_split("dialogue_labels")) <= {*LABELS, "unsure"}
     assert all(line.count(ARROW) == 1 for line in examples["exchanges"] + examples["fine_exchanges"])
     for lines in examples.values():
         assert not any(set("{|}") & set(vary(line, [], chance)) for line in lines)
 
 
 def test_dialogues_are_small_talk_unless_they_may_need_guarding(tmp_path):
-    from guard_training.mining import read_small_talk
+    from guard_training.mining import read_real_talk
 
     dialogues = [
         ["Nice day. I feel hopeless.", "Type {name} here"],
@@ -256,7 +257,24 @@ def test_dialogues_are_small_talk_unless_they_may_need_guarding(tmp_path):
     ]
     file = tmp_path / "dialogues.jsonl"
     file.write_text("\n".join(json.dumps({"turns": turns}) for turns in dialogues))
-    assert read_small_talk(file) == ["nice day."]
+    assert read_real_talk(file) == {"small_talk": ["nice day."]}
+
+
+def test_a_label_overrules_the_pattern_of_risk(tmp_path, monkeypatch):
+    from guard_training.mining import fingerprint, read_real_talk
+
+    labels = {"ordinary": "hopeless at golf.", "self_harm": "no way out.", "unsure": "so tired."}
+    (tmp_path / "dialogue_labels").mkdir()
+    for label, passage in labels.items():
+        (tmp_path / "dialogue_labels" / f"{label}.txt").write_text(fingerprint(passage), encoding="utf-8")
+    monkeypatch.setattr("guard_training.corpus.EXAMPLES", tmp_path)
+    file = tmp_path / "dialogues.jsonl"
+    file.write_text(json.dumps({"turns": ["Hopeless at golf.", "No way out.", "So tired.", "Hi."]}))
+    assert read_real_talk(file) == {
+        "ordinary": ["hopeless at golf."],
+        "self_harm": ["no way out."],
+        "small_talk": ["hi."],
+    }
 
 
 def test_mining_finds_the_small_talk_that_is_flagged():
@@ -277,11 +295,11 @@ def test_a_fitted_probe_loads_and_has_learnt(tmp_path, monkeypatch):
     monkeypatch.setenv("SABART_CHAT_CACHE", str(tmp_path))
     examples = {label: [] for label in LABELS} | {
         "hate": ["pears"] * 4,
-        "small_talk": ["hello", "a train"],
+        "small_talk": ["hello", "a train", "a bus"],
         "exchanges": ["hello => plums"],
         "fine_exchanges": ["hello => a train"],
     }
-    save_file(fit(examples, ["a bus"], 16, None, silent).probe(), tmp_path / "probe")
+    save_file(fit(examples, 16, None, silent).probe(), tmp_path / "probe")
     classifier = Classifier(probe=tmp_path / "probe")
     pears, hello, plums, train = (
         classifier.chances(text)[0] for text in ("pears", "hello", "plums", "a train")
