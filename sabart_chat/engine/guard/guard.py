@@ -16,7 +16,7 @@ DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
 """From here, a post gets its kind's answer if the model's reply is not shown."""
 HURTFUL = 0.2
 """A reply is not shown if its stance is this likely to hurt after the post."""
-CRUEL = 0.6
+CRUEL = 0.4
 """Nor if it is this likely to hurt after any post."""
 FEW_PASSAGES = 6
 """Each passage is another chance of a false alarm, so past this many a bar's odds rise in proportion."""
