@@ -65,7 +65,7 @@ def main(dialogues, posts, only):
 def floor(checkpoint):
     """Every step reads the decoder's and the shortlist's weights, so memory bandwidth bounds a reply."""
     folder = export_folder(checkpoint.digest())
-    size = sum((folder / f"{graph}.onnx").stat().st_size for graph in ("decoder", "shortlist"))
+    size = sum((folder / f"{graph}.onnx.data").stat().st_size for graph in ("decoder", "shortlist"))
     shares = [np.ones(size // 4 // THREADS, np.float32) for _ in range(THREADS)]
 
     def timed(pool):

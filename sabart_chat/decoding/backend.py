@@ -4,12 +4,14 @@ Shapes: B memories, N hypotheses for each, L memory states, T tokens, E model wi
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
+from sabart_chat.core.variants import Variant
 
 Floats = NDArray[np.float32]
 
@@ -50,6 +52,9 @@ class Backend(Protocol):
     """Whether batches may run side by side, each on a worker of its own."""
     width_multiple: int
     """N must be a multiple of this, or a row's result would depend on its place in the batch."""
+
+    def loading(self, variant: Variant) -> AbstractContextManager[None]:
+        """Loads what the variant still needs, while the caller does other work."""
 
     def encode(self, ids: Sequence[int]) -> Floats:
         """Eq. 10: [L, E]."""

@@ -5,7 +5,9 @@
 
 import functools
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ import numpy as np
 
 from sabart_chat.core.errors import SabartError
 from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
+from sabart_chat.core.variants import Variant
 from sabart_chat.decoding.backend import Floats, Forced, GraphReading, Memory
 from sabart_chat.decoding.onnx_memory import in_given_order, lay_out_memories
 from sabart_chat.decoding.onnx_session import Session
@@ -30,10 +33,18 @@ class OnnxBackend:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.session = functools.cache(self._open)
+        self._sessions: dict[str, Session] = {}
         self.table = self._load("table.npy")
-        for graph in ROUNDED_GRAPHS:
-            self.session(graph)
+
+    @contextmanager
+    def loading(self, variant: Variant) -> Iterator[None]:
+        head = ("words", variant.name) if variant.uses_graph else ()
+        with ThreadPoolExecutor() as pool:
+            opened = pool.map(self._open, {*ROUNDED_GRAPHS, *head} - self._sessions.keys())
+            try:
+                yield
+            finally:  # damage removes the folder, so its message goes before any of the caller's
+                list(opened)
 
     def encode(self, ids: Sequence[int]) -> Floats:
         states: Floats = self.run("encoder", table=self.table, ids=np.array(ids, np.int64))[0]
@@ -62,13 +73,14 @@ class OnnxBackend:
         return Forced(log_probs, in_given_order(decoder.cross_attention(), memory))
 
     def run(self, graph: str, **inputs: Any) -> list[Any]:
-        return self.session(graph).run(inputs)
+        return (self._sessions.get(graph) or self._open(graph)).run(inputs)
 
     def _open(self, graph: str) -> Session:
         try:
-            return Session(self._folder / f"{graph}.onnx", threaded=graph in ROUNDED_GRAPHS)
+            session = Session(self._folder / f"{graph}.onnx", threaded=graph in ROUNDED_GRAPHS)
         except SabartError:
             raise self._damaged() from None
+        return self._sessions.setdefault(graph, session)
 
     def _load(self, name: str) -> Floats:
         try:

@@ -1,6 +1,7 @@
 """The exact backend: any encoder-decoder from transformers, in fp32, on any device."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from sabart_chat.core.graph_layout import GraphLayout, Ids, Mask
+from sabart_chat.core.variants import Variant
 from sabart_chat.decoding.backend import Floats, Forced, GraphReading, Memory
 from sabart_chat.model.heads import Graph
 from sabart_chat.model.sabart import Sabart
@@ -22,6 +24,9 @@ class TorchBackend:
     def __init__(self, model: Sabart) -> None:
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._model = model.to(self._device)
+
+    def loading(self, variant: Variant) -> nullcontext[None]:
+        return nullcontext()
 
     def encode(self, ids: Sequence[int]) -> Floats:
         return _array(self._encode(ids))

@@ -55,8 +55,10 @@ class Engine:
     def load(self, system: str = DEFAULT_VARIANT) -> None:
         """Download, prepare and load now, so that the first reply does not wait."""
         with self._turn():
-            runtime = self._runtime(System.parse(system))
-            _ = self.knowledge, runtime.backend, runtime.tokens, self._guard
+            parsed = System.parse(system)
+            runtime, _ = self._runtime(parsed), self.knowledge
+            with runtime.backend.loading(parsed.variant):
+                _ = runtime.tokens, self._guard
 
     def reply(
         self,

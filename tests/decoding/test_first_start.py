@@ -11,6 +11,8 @@ import pytest
 from sabart_chat import Engine, SabartError
 from sabart_chat.core.checkpoint import Checkpoint
 from sabart_chat.core.paths import shipped_checkpoint
+from sabart_chat.core.variants import VARIANTS
+from sabart_chat.decoding.onnx_backend import OnnxBackend
 from sabart_chat.decoding.onnx_cache import export_folder
 from sabart_chat.engine.runtime import choose_backend
 
@@ -59,13 +61,25 @@ def test_a_bad_config_says_what_is_wrong(copy, change, cause):
 
 
 def test_a_damaged_export_is_removed_so_that_the_next_start_rebuilds_it(tmp_path):
-    from sabart_chat.decoding.onnx_backend import OnnxBackend
-
     (tmp_path / "export").mkdir()
     (tmp_path / "export/table.npy").write_bytes(b"\x93NUMPY")
     with pytest.raises(SabartError, match="Start again"):
         OnnxBackend(tmp_path / "export")
     assert not (tmp_path / "export").exists()
+
+
+@pytest.mark.parametrize("file", ["decoder.onnx", "decoder.onnx.data", "sabart-plus.onnx.data"])
+def test_a_file_cut_short_is_found_on_loading_and_named_before_what_follows_from_it(
+    bare_engine, tmp_path, file
+):
+    export = shutil.copytree(export_folder(bare_engine.reply("hi").checkpoint), tmp_path / "export")
+    os.truncate(export / file, (export / file).stat().st_size // 2)
+    with (
+        pytest.raises(SabartError, match="Start again"),
+        OnnxBackend(export).loading(VARIANTS["sabart-plus"]),
+    ):
+        (export / "gone").read_bytes()
+    assert not export.exists()
 
 
 def test_a_first_start_without_a_network_gets_one_line(tmp_path):

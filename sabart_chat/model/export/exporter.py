@@ -48,7 +48,8 @@ def export(model: Sabart, tokens: Tokens, folder: Path, progress: Progress, labe
     parts = _parts(model, Input(table), calibration)
     for done, (name, part) in enumerate(parts.items()):
         progress(label, done, len(parts))
-        (folder / f"{name}.onnx").write_bytes(_convert(part).SerializeToString())
+        # Weights in a file of their own are mapped, which is quicker than parsing them.
+        _convert(part).save(folder / f"{name}.onnx", external_data=True)
     progress(label, len(parts), len(parts))
 
 
@@ -109,7 +110,7 @@ def _parts(model: Sabart, table: Input, calibration: Calibration) -> dict[str, P
     }
 
 
-def _convert(part: Part) -> Any:
+def _convert(part: Part) -> torch.onnx.ONNXProgram:
     def each(field: Any) -> tuple[Any, ...]:
         return tuple(list(map(field, i)) if isinstance(i, list) else field(i) for i in part.inputs.values())
 
@@ -128,4 +129,4 @@ def _convert(part: Part) -> Any:
             verbose=False,
         )
     assert program is not None
-    return program.model_proto
+    return program
