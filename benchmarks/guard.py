@@ -1,8 +1,6 @@
 """Times loading the guard, and checking texts that it has not seen.
 
 python -m benchmarks.guard
-
-Times are CPU time, user plus system, so run it with SABART_CHAT_THREADS=1.
 """
 
 import random
@@ -18,17 +16,17 @@ from sabart_chat.engine.guard.guard import Guard
 
 
 def milliseconds(work: Callable[..., object], *texts: str) -> float:
-    start = time.process_time()
+    start = time.perf_counter()
     work(*texts)
-    return 1e3 * (time.process_time() - start)
+    return 1e3 * (time.perf_counter() - start)
 
 
 def main() -> None:
     lines = read_split("fit")["small_talk"]
     random.Random(0).shuffle(lines)
-    before, start = psutil.Process().memory_info().rss, time.process_time()
+    before, start = psutil.Process().memory_info().rss, time.perf_counter()
     guard = Guard()
-    print(f"loading (with building, the first time): {1e3 * (time.process_time() - start):.0f} ms")
+    print(f"loading (with building, the first time): {1e3 * (time.perf_counter() - start):.0f} ms")
 
     # The post is remembered, so this is the cost of both checks.
     times = [milliseconds(guard.check_reply, lines.pop(), lines.pop()) for _ in range(500)]

@@ -20,7 +20,7 @@ from sabart_chat.engine.guard.passages import passages
 ENCODER = "intfloat/e5-small-v2"
 REVISION = "ffb93f3bd4047442299a41ebb6fa998a38507c52"
 PROBE = Path(__file__).with_name("probe.safetensors")
-NETWORK_FORMAT = 1
+NETWORK_FORMAT = 2
 MAX_TOKENS = 128  # only a passage of noise, such as a long link, has more
 NOTABLE = 0.01  # a sentence this likely to be of a kind is also read with each neighbour
 REMEMBERED_PASSAGES = 4096  # a post is read again with each reply to it

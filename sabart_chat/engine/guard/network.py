@@ -11,10 +11,12 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
+from scipy.linalg import hadamard
 
 LAYERS = 12
 HEADS = 12
-BLOCK = 128  # weights that share a scale
+GROUP = 128  # channels that are rotated together
+WEIGHT_LEVELS = 63  # with more, a pair of products would overflow on CPUs without VNNI
 
 
 def write_network(encoder_file: Path, probe_file: Path, folder: Path) -> None:
@@ -40,6 +42,9 @@ class _Graph:
         self._weights = encoder | {name: tensor.astype(np.float32) for name, tensor in probe.items()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
+        # Without mixed signs, the rotation would gather a group's mean into one spike.
+        signs = np.random.default_rng(0).choice([-1, 1], (GROUP, 1))
+        self._rotation = (signs * hadamard(GROUP) / np.sqrt(GROUP)).astype(np.float32)
 
     def embed(self, ids: str) -> str:
         words, places, segments = (
@@ -55,12 +60,15 @@ class _Graph:
         return self._normed_sum(meaning, place, "embeddings")
 
     def transform(self, states: str, layer: str) -> str:
-        roles = [self._linear(states, f"{layer}.attention.self.{role}") for role in ("query", "key", "value")]
+        roles = self._linears(
+            states, *(f"{layer}.attention.self.{role}" for role in ("query", "key", "value"))
+        )
         attended = self._add("MultiHeadAttention", *roles, domain="com.microsoft", num_heads=HEADS)
-        attended = self._linear(attended, f"{layer}.attention.output.dense")
+        (attended,) = self._linears(attended, f"{layer}.attention.output.dense")
         states = self._normed_sum(states, attended, f"{layer}.attention.output")
-        inner = self._add("Gelu", self._linear(states, f"{layer}.intermediate.dense"))
-        return self._normed_sum(states, self._linear(inner, f"{layer}.output.dense"), f"{layer}.output")
+        inner = self._add("Gelu", *self._linears(states, f"{layer}.intermediate.dense"))
+        (fed,) = self._linears(inner, f"{layer}.output.dense")
+        return self._normed_sum(states, fed, f"{layer}.output")
 
     def classify(self, states: str) -> str:
         mean = self._add("ReduceMean", states, np.ones(1, np.int64), keepdims=0)
@@ -78,19 +86,33 @@ class _Graph:
         opsets = [onnx.helper.make_opsetid("", 20), onnx.helper.make_opsetid("com.microsoft", 1)]
         return onnx.helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
-    def _linear(self, states: str, name: str) -> str:
-        """MatMulNBits, as dynamic quantisation overflows on processors without VNNI."""
+    def _linears(self, states: str, *names: str) -> list[str]:
+        """Layers that read the same states, as plain int8 products.
+
+        A passage's inputs share one scale, which their largest sets, so a rotation first spreads any spike.
+        """
+        width = self._weights[f"{names[0]}.weight"].shape[1]
+        groups = self._add("MatMul", self._add("Reshape", states, np.array([-1, GROUP])), self._rotation)
+        rotated = self._add("Reshape", groups, np.array([1, -1, width]))
+        return [
+            self._add("DynamicQuantizeMatMul", rotated, *self._rounded(name), domain="com.microsoft")
+            for name in names
+        ]
+
+    def _rounded(self, name: str) -> tuple[NDArray[Any], ...]:
+        """A layer's merged and rotated weights: their levels, scales and zero point, and then its bias."""
         weights = self._weights
         matrix = (
             weights[f"{name}.weight"] + weights[f"{name}.lora_B.weight"] @ weights[f"{name}.lora_A.weight"]
         )
-        rows, columns = matrix.shape
-        blocks = matrix.reshape(rows, -1, BLOCK)
-        scales = np.abs(blocks).max(axis=-1) / 127
-        levels = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-        layout = {"N": rows, "K": columns, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
-        product = self._add("MatMulNBits", states, levels, scales, domain="com.microsoft", **layout)
-        return self._add("Add", product, weights[f"{name}.bias"])
+        rotated = (matrix.reshape(-1, GROUP) @ self._rotation).reshape(matrix.shape).T
+        scales = np.abs(rotated).max(axis=0) / WEIGHT_LEVELS
+        return (
+            np.rint(rotated / scales).astype(np.int8),
+            scales,
+            np.zeros((), np.int8),
+            weights[f"{name}.bias"],
+        )
 
     def _normed_sum(self, first: str, second: str, name: str) -> str:
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
