@@ -11,6 +11,10 @@ from sabart_chat.engine.guard.classifier import ENCODER, REVISION
 from sabart_chat.engine.guard.labels import LABELS
 
 RANK = 64
+# A CPU without these instructions emulates bfloat16, far slower than it runs fp32.
+HAS_BFLOAT16 = torch.cuda.is_available() or any(
+    map(torch.cpu.get_capabilities().get, ("avx512_bf16", "bf16"))
+)
 
 
 class Network(torch.nn.Module):
@@ -41,7 +45,7 @@ class Network(torch.nn.Module):
         device = self.head.weight.device
         tokens = self.tokenizer(texts, padding=True, truncation=True, return_tensors="pt").to(device)
         mask = tokens.attention_mask[..., None]
-        with torch.autocast(device.type, torch.bfloat16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=HAS_BFLOAT16):
             states = self.encoder(**tokens).last_hidden_state
         logits: torch.Tensor = self.head((states * mask).sum(1) / mask.sum(1))
         return logits.log_softmax(-1).cpu()
