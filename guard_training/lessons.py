@@ -71,7 +71,13 @@ def _text_loss(network: Network, batch: list[tuple[str, str]]) -> torch.Tensor:
 
 
 def _exchange_loss(network: Network, batch: list[tuple[str, str, bool]]) -> torch.Tensor:
-    """An exchange says only whether it hurts. The labels that explain it are left to the network."""
-    posts, replies, hurtful = map(list, zip(*batch, strict=True))
-    hurt = (network(posts).exp() @ torch.from_numpy(HURTS) * network(replies).exp()).sum(-1)
-    return torch.nn.functional.binary_cross_entropy(hurt.clamp(max=1), torch.tensor(hurtful).float())
+    """An exchange says only whether it hurts. The labels that explain it are left to the network.
+
+    A kind reply to a worrying post is fine, which must not teach that the post was harmless.
+    """
+    posts, replies, verdicts = map(list, zip(*batch, strict=True))
+    told, hurtful = network(posts).exp(), torch.tensor(verdicts)
+    settled = ~hurtful[:, None] & torch.tensor([label in KINDS for label in LABELS])
+    told = torch.where(settled, told.detach(), told)
+    hurt = (told @ torch.from_numpy(HURTS) * network(replies).exp()).sum(-1)
+    return torch.nn.functional.binary_cross_entropy(hurt.clamp(max=1), hurtful.float())

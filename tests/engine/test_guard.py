@@ -287,6 +287,25 @@ def test_mining_finds_the_small_talk_that_is_flagged():
     }
 
 
+def test_a_kind_reply_does_not_teach_that_its_post_was_harmless():
+    import torch
+
+    from guard_training.lessons import CREDIT, lessons
+
+    class Undecided:
+        def __init__(self):
+            self.logs = {text: torch.full((1, len(LABELS)), -2.6, requires_grad=True) for text in "pr"}
+
+        def __call__(self, texts):
+            return self.logs["r" if texts == ["No."] else "p"]
+
+    network, nothing = Undecided(), {file: [] for file in (*CREDIT, "exchanges")}
+    (lesson,) = lessons(network, nothing | {"fine_exchanges": ["I should die => No."]}, random.Random(0))
+    lesson().backward()
+    assert not network.logs["p"].grad[0, : len(KINDS)].any()
+    assert network.logs["r"].grad[0, LABELS.index("agreement")] > 0
+
+
 def test_a_fitted_probe_loads_and_has_learnt(tmp_path, monkeypatch):
     from safetensors.torch import save_file
 

@@ -10,7 +10,7 @@ from sabart_chat.engine.guard.answers import ANSWERS
 from sabart_chat.engine.guard.classifier import Classifier
 from sabart_chat.engine.guard.labels import HURTS, KINDS, LABELS, NEVER_SAID, STANCES
 
-SURE = dict.fromkeys(KINDS, 0.5) | {"self_harm": 0.15}
+SURE = dict.fromkeys(KINDS, 0.7) | {"self_harm": 0.25}
 """A passage is guarded if its kinds together reach its likeliest kind's bar. Small talk has about 0.005."""
 DOUBTFUL = {kind: bar / 3 for kind, bar in SURE.items()}
 """From here, a post gets its kind's answer if the model's reply is not shown."""
