@@ -43,7 +43,8 @@ def test_every_decoding_names_a_pin_of_several_tokens(bare_engine, strategy):
 @pytest.mark.parametrize("pin", ["atomic clock", "lieutenant", "mouth noise", "vague", "yore"])
 def test_an_unlikely_pin_stands_inside_a_finished_sentence(steer, pin):
     text = steer("I am so thankful for everything in my life right now.", pin=pin).text
-    sentence = next(part for part in re.split(r"(?<=[.!?]) ", text) if pin in part.lower())
+    inflected = " ".join(f"{word}(s|ed|ing)?" for word in pin.split())  # which form wins varies with the CPU
+    (sentence,) = (part for part in re.split(r"(?<=[.!?]) ", text) if re.search(inflected, part.lower()))
     assert text.endswith((".", "!", "?"))
     assert len(sentence.split()) > len(pin.split()) + 1
 
